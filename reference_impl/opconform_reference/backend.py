@@ -1,0 +1,142 @@
+"""What the array API lacks: bit views, half types, and casts that keep subnormals on a GPU.
+
+This is the only module that knows which array library it is dealing with.
+"""
+
+from typing import Any, TypeAlias
+
+import array_api_compat
+import ml_dtypes  # noqa: F401  (teaches NumPy the name "bfloat16")
+import numpy as np
+
+Array: TypeAlias = Any
+DType: TypeAlias = Any
+Namespace: TypeAlias = Any
+
+_SUBNORMAL_STEP = 2.0**-149
+_SMALLEST_NORMAL = 2.0**-126
+_SIGN_BIT = 0x80000000
+
+HOST: Namespace = np
+
+
+def namespace(*values: object) -> Namespace:
+    """The array library of `values`. Numbers and lists go with any library, or else with NumPy."""
+    arrays = [value for value in values if not _is_host_value(value)]
+    return array_api_compat.array_namespace(*arrays) if arrays else HOST
+
+
+def _is_host_value(value: object) -> bool:
+    return isinstance(value, np.ndarray | np.generic | int | float | complex | list | tuple)
+
+
+def as_arrays(*values: object) -> list[Array]:
+    """Make arrays of `values`, on the device of the first that is not a host value."""
+    xp = namespace(*values)
+    if xp is HOST:
+        return [np.asarray(value) for value in values]
+    device = next(array_api_compat.device(v) for v in values if not _is_host_value(v))
+    return [xp.asarray(value, device=device) for value in values]
+
+
+def device_of(x: Array) -> Any:
+    """Where `x` lives."""
+    return array_api_compat.device(x)
+
+
+def to_host(value: object) -> np.ndarray[Any, Any]:
+    """A NumPy array of a number, a list, or an array on any device."""
+    if array_api_compat.is_cupy_array(value):
+        value = array_api_compat.to_device(value, "cpu")
+    return np.asarray(value)
+
+
+def quietly() -> np.errstate:
+    """Silence floating-point warnings, for code that lets NaN and infinity run their course."""
+    return np.errstate(all="ignore")
+
+
+def dtype_name(dtype: DType) -> str:
+    """The usual name of a dtype of any library, or of anything that NumPy takes for one."""
+    return np.dtype(dtype).name if isinstance(dtype, type) else str(dtype).rpartition(".")[2]
+
+
+def resolve_dtype(dtype: DType, xp: Namespace) -> DType:
+    """The dtype of `xp` that has the same name as `dtype`."""
+    name = dtype_name(dtype)
+    return getattr(xp, name, None) or np.dtype(name)
+
+
+def is_complex(x: Array) -> bool:
+    """Whether `x` has a complex dtype."""
+    return x.dtype in (namespace(x).complex64, namespace(x).complex128)
+
+
+def answer_dtype(*arrays: Array) -> DType:
+    """The dtype of an arithmetic answer: the inputs' own, or float64 for integers and bool."""
+    xp = namespace(*arrays)
+    inexact = [x.dtype for x in arrays if dtype_name(x.dtype).startswith(("f", "bf", "c"))]
+    if len(set(inexact)) == 1:
+        return inexact[0]
+    return xp.result_type(*inexact) if inexact else xp.float64
+
+
+def block_size(x: Array) -> int:
+    """How many points to work on at once: enough to fill a GPU, or few enough for a CPU's cache."""
+    return 2**20 if array_api_compat.is_cupy_array(x) else 2**11
+
+
+def as_bits(x: Array) -> Array:
+    """View `x` as integers, so that moving it can change no bit. `from_bits` undoes this."""
+    # complex128 has no integer of its width, and nothing flushes double precision.
+    if hasattr(x, "view") and x.dtype.itemsize <= 8:
+        return x.view(f"uint{8 * x.dtype.itemsize}")
+    return x
+
+
+def from_bits(bits: Array, dtype: DType) -> Array:
+    """View the result of `as_bits` as `dtype` again."""
+    return bits if bits.dtype == dtype else bits.view(dtype)
+
+
+def scalar_like(value: object, x: Array) -> Array:
+    """`value` as a 0-d array with the dtype and device of `x`, cast on the host."""
+    host = np.asarray(to_host(value) if hasattr(value, "dtype") else value, dtype_name(x.dtype))
+    return namespace(x).asarray(host, device=device_of(x))
+
+
+def widen(x: Array) -> Array:
+    """An exact copy of `x` in double precision."""
+    xp = namespace(x)
+    if array_api_compat.is_cupy_array(x) and x.dtype in (np.float32, np.complex64):
+        return widen_by_bits(x)
+    return xp.astype(x, xp.complex128 if is_complex(x) else xp.float64)
+
+
+def narrow(x: Array, dtype: DType) -> Array:
+    """Round a double-precision `x` to `dtype`."""
+    if array_api_compat.is_cupy_array(x) and dtype in (np.float32, np.complex64):
+        return narrow_by_bits(x, dtype)
+    return namespace(x).astype(x, dtype, copy=False)
+
+
+def widen_by_bits(x: Array) -> Array:
+    """Widen single precision on a device that flushes its subnormals, as CuPy's kernels do."""
+    xp = namespace(x)
+    bits = as_bits(x).ravel().view(np.uint32)
+    magnitude = bits & np.uint32(_SIGN_BIT - 1)
+    small = magnitude.astype(np.float64) * _SUBNORMAL_STEP
+    small = xp.where(bits == magnitude, small, -small)
+    parts = xp.where(magnitude < 2**23, small, bits.view(np.float32).astype(np.float64))
+    return parts.view(np.complex128 if is_complex(x) else np.float64).reshape(x.shape)
+
+
+def narrow_by_bits(x: Array, dtype: DType) -> Array:
+    """Round to single precision on a device that flushes its subnormals."""
+    xp = namespace(x)
+    parts = x.ravel().view(np.float64)
+    small = xp.abs(parts) < _SMALLEST_NORMAL
+    steps = xp.round(xp.where(small, xp.abs(parts), 0.0) / _SUBNORMAL_STEP).astype(np.uint32)
+    steps |= xp.signbit(parts).astype(np.uint32) * np.uint32(_SIGN_BIT)
+    bits = xp.where(small, steps, parts.astype(np.float32).view(np.uint32))
+    return bits.view(dtype).reshape(x.shape)

@@ -1,0 +1,134 @@
+"""Batched LU and Cholesky factorisations.
+
+Both work a column at a time and form each entry from one inner product, which rounds less than
+updating the trailing matrix at every step. Failure is looked for once, after the loop, so that a
+GPU never waits for the host.
+"""
+
+import math
+
+from opconform_reference import backend
+from opconform_reference.backend import Array, DType
+from opconform_reference.rules import RuleError, Shape, broken
+
+
+def check_square(shape: Shape) -> None:
+    """Raise unless `shape` is that of a batch of square matrices."""
+    if len(shape) < 2:
+        raise RuleError(broken("rank", least=2, rank=len(shape)))
+    if shape[-2] != shape[-1]:
+        raise RuleError(broken("square", rows=shape[-2], cols=shape[-1]))
+
+
+def check_index_dtype(dtype: DType) -> None:
+    """Raise unless `dtype` can hold LU's row indices."""
+    if (name := backend.dtype_name(dtype)) not in ("int32", "int64"):
+        raise RuleError(broken("index_dtype", dtype=name))
+
+
+def lu(input: Array, output_idx_type: DType = "int32") -> tuple[Array, Array]:
+    """Factor each matrix as `A[p] = L U` with partial pivoting.
+
+    Returns L and U packed into one matrix, L's unit diagonal implied, and the row indices p.
+
+    >>> packed, p = lu([[1.0, 2.0], [4.0, 4.0]])
+    >>> packed.tolist(), p.tolist()
+    ([[4.0, 4.0], [0.25, 1.0]], [1, 0])
+    """
+    (a,) = backend.as_arrays(input)
+    check_square(a.shape)
+    check_index_dtype(output_idx_type)
+    xp = backend.namespace(a)
+    with backend.quietly():
+        packed, order = _eliminate(_as_batch(a))
+        packed = backend.narrow(packed, backend.answer_dtype(a))
+        pivots = backend.widen(_diagonals(packed))
+        if xp.any(xp.isnan(pivots) | (pivots == 0)):
+            raise RuleError(broken("singular"))
+    order = xp.astype(order, backend.resolve_dtype(output_idx_type, xp))
+    return xp.reshape(packed, a.shape), xp.reshape(order, a.shape[:-1])
+
+
+def cholesky(input: Array, *, upper: bool = False) -> Array:
+    """Factor each Hermitian positive definite matrix as `L Lᴴ`, reading its lower triangle.
+
+    With `upper`, read the upper triangle and return `Lᴴ`.
+
+    >>> cholesky([[4.0, 99.0], [2.0, 10.0]]).tolist()
+    [[2.0, 0.0], [1.0, 3.0]]
+    """
+    (a,) = backend.as_arrays(input)
+    check_square(a.shape)
+    xp = backend.namespace(a)
+    work = _as_batch(a)
+    with backend.quietly():
+        # The factor of the transpose, transposed: both conjugations cancel.
+        factor, definite = _cholesky(xp.matrix_transpose(work) if upper else work)
+        if not xp.all(definite):
+            raise RuleError(broken("positive_definite"))
+        factor = xp.matrix_transpose(factor) if upper else factor
+        return xp.reshape(backend.narrow(factor, backend.answer_dtype(a)), a.shape)
+
+
+def is_positive_definite(input: Array) -> Array:
+    """For each matrix, whether `cholesky` would factor it."""
+    (a,) = backend.as_arrays(input)
+    check_square(a.shape)
+    with backend.quietly():
+        return backend.namespace(a).reshape(_cholesky(_as_batch(a))[1], a.shape[:-2])
+
+
+def _as_batch(a: Array) -> Array:
+    """A double-precision copy of `a` with exactly one batch axis."""
+    shape = (math.prod(a.shape[:-2]), *a.shape[-2:])
+    return backend.namespace(a).reshape(backend.widen(a), shape)
+
+
+def _diagonals(a: Array) -> Array:
+    count, n, _ = a.shape
+    return backend.namespace(a).reshape(a, (count, n * n))[:, :: n + 1]
+
+
+def _eliminate(a: Array) -> tuple[Array, Array]:
+    """Crout's method, in place."""
+    xp, device = backend.namespace(a), backend.device_of(a)
+    count, n, _ = a.shape
+    rows = xp.arange(n, device=device)
+    order = xp.broadcast_to(rows, (count, n))
+    first_row = xp.arange(count, device=device)[:, None] * n
+    for j in range(n if count else 0):
+        a[:, j:, j : j + 1] -= a[:, j:, :j] @ a[:, :j, j : j + 1]
+        best = xp.argmax(xp.abs(a[:, j:, j]), axis=1)[:, None] + j
+        swap = xp.where(rows == j, best, xp.where(rows == best, j, rows))
+        source = xp.reshape(swap + first_row, (-1,))
+        a = xp.reshape(xp.take(xp.reshape(a, (count * n, n)), source, axis=0), a.shape)
+        order = xp.reshape(xp.take(xp.reshape(order, (-1,)), source), (count, n))
+        if j + 1 < n:
+            a[:, j : j + 1, j + 1 :] -= a[:, j : j + 1, :j] @ a[:, :j, j + 1 :]
+            a[:, j + 1 :, j] = _divide(a[:, j + 1 :, j], a[:, j : j + 1, j])
+    return a, order
+
+
+def _divide(column: Array, pivot: Array) -> Array:
+    """`column / pivot`, where no entry is larger than the pivot."""
+    if not backend.is_complex(pivot):
+        return column / pivot
+    # Complex division overflows inside when the divisor is near either end of the range.
+    xp = backend.namespace(pivot)
+    size = xp.abs(pivot)
+    scale = xp.where(size < 2.0**-500, 2.0**600, xp.ones_like(size))
+    scale = xp.where(size > 2.0**500, 2.0**-600, scale)
+    return (column * scale) / (pivot * scale)
+
+
+def _cholesky(a: Array) -> tuple[Array, Array]:
+    """The lower factor of each matrix, and whether it has one."""
+    xp = backend.namespace(a)
+    count, n, _ = a.shape
+    factor = xp.zeros(a.shape, dtype=a.dtype, device=backend.device_of(a))
+    for j in range(n if count else 0):
+        column = a[:, j:, j] - (factor[:, j:, :j] @ xp.conj(factor[:, j, :j, None]))[:, :, 0]
+        root = xp.sqrt(xp.real(column[:, :1]))
+        factor[:, j:, j] = column / root
+        factor[:, j : j + 1, j] = xp.astype(root, a.dtype)
+    return factor, xp.all(xp.real(_diagonals(factor)) > 0, axis=1)

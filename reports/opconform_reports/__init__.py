@@ -1,0 +1,1 @@
+"""The results model, and the reports that are made from it alone."""

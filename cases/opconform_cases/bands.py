@@ -1,0 +1,137 @@
+"""Inputs, messages and departures that the band ops share."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from opconform_cases import recipes
+from opconform_cases.dtypes import EVERY, REAL, NDArray
+from opconform_cases.fill import REACHES, Bits, Shape, fit, past
+from opconform_cases.op import Departure
+from opconform_cases.recipes import Recipe, choice
+from opconform_cases.shared import RANK_MESSAGES
+from opconform_cases.stack import Case
+from opconform_reference.band import ALIGNMENTS, Band
+
+_MEMBERS = 9
+_PICKS = 256
+
+FLAWS = ("rank", "k_rank", "k_empty", "k_long", "k_order", "padding", "padding_vector", "align")
+
+REMOVED = r"has been removed in version"
+
+TRUTH_OF_PADDING = Departure(
+    "validation",
+    "takes the truth value of any padding for bool input",
+    ("padding_scalar",),
+    lambda case, outputs: case["padding_value"].dtype == bool,
+)
+
+MESSAGES: dict[str, tuple[str, ...]] = {
+    "rank": RANK_MESSAGES,
+    "k_rank": (r"diag_index must be a scalar or vector",),
+    "k_size": (
+        r"diag_index must have only one or two elements, received (?P<size>\d+)",
+        r"diag_index (must|to) have at least (one|1) element",
+    ),
+    "k_order": (r"must not be larger than upper_diag_index: (?P<low>-?\d+) > (?P<high>-?\d+)",),
+    "padding_scalar": (r"(?i)padding\w* must be (a )?scalar",),
+    "align": (r"Value for attr 'align' of",),
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class Banded(Recipe):
+    """A batch of matrices and a band of them."""
+
+    flaw: str | None = choice(None)
+    batch: Shape = recipes.batch()
+    rows: int = recipes.side()
+    cols: int = recipes.side()
+    square: bool = choice(False, False, False, True)
+    dtype: str = choice(*REAL, *EVERY)
+    given: str = choice("nothing", "k", "k", *("all",) * 6)
+    """Which options are passed. The older and simpler bindings take few."""
+    k_form: str = choice("scalar", "[k]", "[k, k]", *("band",) * 5)
+    one_end: int = choice(*range(_PICKS))
+    other_end: int = choice(*range(_PICKS))
+    """Shares of the way through the diagonals, from the main one outward."""
+    align: str | None = choice(None, *ALIGNMENTS, "LEFT_LEFT")
+    padding: str | None = choice(None, "small", "full", "special", "special")
+    values: str = choice("small", "full", "special", "special")
+    reach: str = choice(*REACHES)
+
+
+class Draft:
+    """A valid input on its way to becoming a stack. An op's own flaws are applied to it."""
+
+    def __init__(self, recipe: Banded) -> None:
+        self.recipe, self.bits = recipe, Bits(recipe.seed)
+        rows, cols = recipe.rows, recipe.rows if recipe.square else recipe.cols
+        diagonals = _diagonals(rows, cols)
+        picks = (recipe.one_end, recipe.other_end)
+        ends = [diagonals[pick * len(diagonals) // _PICKS] for pick in picks]
+        # A flaw needs the option that it breaks, but the simplest bindings must meet flaws too.
+        self.given = "all" if recipe.flaw in FLAWS[1:] else recipe.given
+        form = recipe.k_form if self.given == "all" else "scalar"
+        low, high = sorted(ends) if form == "band" else (ends[0], ends[0])
+        low, high = (0, 0) if self.given == "nothing" else (low, high)
+        self.members, batch = fit(recipe.batch, (rows, cols), _MEMBERS)
+        self.band = Band(batch, rows, cols, low, high)
+        self.options: dict[str, Any] = {}
+        if self.given != "nothing":
+            self.options["k"] = {"scalar": low, "[k]": [low]}.get(form, [low, high])
+        if self.given == "all":
+            self.options["align"] = recipe.align
+            self.options["padding_value"] = recipe.padding and self.padding((), recipe.padding)
+
+    def padding(self, shape: Shape, style: str) -> NDArray:
+        """A value for `padding_value`."""
+        return self.bits.values((1, *shape), self.recipe.dtype, style)[0, ...]
+
+    def move_k(self, low: int, high: int) -> None:
+        """Change the band's ends, keeping the form of k where that is possible."""
+        k = self.options.get("k", 0)
+        self.options["k"] = [low, high] if low != high else [low] * len(k) if np.ndim(k) else low
+
+    def finish(self, shape: Shape, least_rank: int) -> NDArray:
+        """Apply a flaw that all band ops know, and fill the members."""
+        recipe, low, high = self.recipe, self.band.low, self.band.high
+        if recipe.flaw == "rank":
+            shape = shape[-1:][: recipe.seed % least_rank]
+        elif recipe.flaw == "k_order":
+            self.options["k"] = [high, low if low < high else past(low, -1, recipe.reach)]
+        elif recipe.flaw in ("padding", "padding_vector"):
+            wrong = (1,) if recipe.flaw == "padding" else (2 * (recipe.seed % 2),)
+            self.options["padding_value"] = self.padding(wrong, "small")
+        elif recipe.flaw == "align":
+            self.options["align"] = ("LEFT", "left_left", "")[recipe.seed % 3]
+        elif recipe.flaw in FLAWS:
+            wrong_k = {"k_rank": [[low, high]], "k_empty": [], "k_long": [low, high, high]}
+            self.options["k"] = wrong_k[recipe.flaw]
+        members = 1 if recipe.flaw or 0 in shape else self.members
+        return self.bits.values((members, *shape), recipe.dtype, recipe.values)
+
+
+def _diagonals(rows: int, cols: int) -> list[int]:
+    return sorted({0, *range(1 - rows, cols)}, key=lambda d: (abs(d), d < 0))
+
+
+def grid() -> Iterator[dict[str, Any]]:
+    """Sides 0 to 4, with every band in every alignment."""
+    for rows, cols in itertools.product(range(5), repeat=2):
+        count = len(_diagonals(rows, cols))
+        picks = [-(-index * _PICKS // count) for index in range(count)]
+        for one, other in itertools.combinations_with_replacement(picks, 2):
+            point = {"flaw": None, "given": "all", "square": False, "rows": rows, "cols": cols}
+            point |= {"k_form": "band", "one_end": one, "other_end": other}
+            for align in ALIGNMENTS if one != other and rows * cols else ALIGNMENTS[1:2]:
+                yield point | {"align": align}
+
+
+def one_diagonal(case: Case) -> bool:
+    """Whether k is a plain integer, the only form that NumPy and MXNet take."""
+    return isinstance(case["k"], int)

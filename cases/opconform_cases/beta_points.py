@@ -1,0 +1,101 @@
+"""Arguments for the incomplete beta function, by regime."""
+
+import dataclasses
+import math
+
+import numpy as np
+
+from opconform_cases import recipes
+from opconform_cases.dtypes import LIMITS, REAL, NDArray, cast
+from opconform_cases.fill import Bits, Shape, special_values
+from opconform_cases.recipes import Recipe, choice
+from opconform_cases.stack import Stack
+
+_MEMBERS = 32
+_STACK_POINTS = 256
+_EXPONENTS = {
+    "moderate": (-3, 5),
+    "small": (-10, -3),
+    "tiny": (-60, -10),
+    "large": (5, 14),
+    "huge": (14, 34),
+    "vast": (34, 50),
+}
+_SIZES = ("integer", "half", *("moderate",) * 5, "small", "small", *_EXPONENTS, "large")
+
+
+@dataclasses.dataclass(frozen=True)
+class Points(Recipe):
+    """Points of one regime, so that a weak regime does not hide the others within a case."""
+
+    flaw: str | None = choice(*(None,) * 21, "a", "b", "x")
+    """Which argument has another shape."""
+    batch: Shape = recipes.batch()
+    length: int = recipes.side()
+    lone: bool = choice(True, True, False)
+    """Whether to leave out the batch axes."""
+    scalars: str = choice("abx", *("",) * 10, "a", "b", "x", "ab", "ax", "bx")
+    dtype: str = choice(*REAL * 24, "float16", "bfloat16")
+    special: str = choice(*("",) * 16, "a", "b", "x", "x", "ab", "abx")
+    """Which arguments get zeros, negatives, NaN and the like."""
+    a: str = choice(*_SIZES)
+    b: str = choice("as a", "as a", *_SIZES)
+    x: str = choice("half", "uniform", "uniform", "bulk", "bulk", "tail", "near 0", "near 1")
+
+
+def expand(recipe: Points) -> Stack:
+    """The stack of a recipe."""
+    bits = Bits(recipe.seed)
+    shape = (recipe.length,) if recipe.lone else (*recipe.batch, recipe.length)
+    shape = () if recipe.scalars == "abx" and not recipe.flaw else shape
+    points = math.prod(shape)
+    members = max(1, min(_MEMBERS, _STACK_POINTS // points)) if points and not recipe.flaw else 1
+
+    def full(name: str) -> Shape:
+        return (members, *((1,) * len(shape) if name in recipe.scalars else shape))
+
+    a = _parameter(bits, full("a"), recipe.a, recipe.dtype)
+    if recipe.b == "as a" and full("a") == full("b"):
+        b = a
+    else:
+        b = _parameter(bits, full("b"), recipe.a if recipe.b == "as a" else recipe.b, recipe.dtype)
+    arrays = {}
+    for name, values in (("a", a), ("b", b), ("x", _place(bits, full("x"), recipe, a, b))):
+        values = cast(values, recipe.dtype)
+        if name in recipe.special:
+            edges = cast(np.array([0, 0, 1, 1, -1, -0.5, 1.5, 1 + 2**-7]), recipe.dtype)
+            odd = bits.among(values.shape, np.concatenate([edges, special_values(recipe.dtype)]))
+            values = np.where(bits.integers(values.shape, 0, 1), odd, values)
+        arrays[name] = values.reshape(members) if name in recipe.scalars else values
+    if recipe.flaw:
+        other = ((*shape[:-1], shape[-1] + 1), (1, *shape), (1,), shape[::-1])[recipe.seed % 4]
+        arrays[recipe.flaw] = cast(bits.uniform((1, *other)), recipe.dtype)
+    return Stack(arrays)
+
+
+def _parameter(bits: Bits, shape: Shape, size: str, dtype: str) -> NDArray:
+    if size in ("integer", "half"):
+        return bits.integers(shape, 1, 20) - (0.5 if size == "half" else 0.0)
+    return cast(bits.magnitudes(shape, *_EXPONENTS[size]), dtype).astype(np.float64)
+
+
+def _place(bits: Bits, shape: Shape, recipe: Points, a: NDArray, b: NDArray) -> NDArray:
+    limits, uniform = LIMITS[recipe.dtype], bits.uniform(shape)
+    if recipe.x == "half":
+        return np.where(bits.integers(shape, 0, 1), 0.5, bits.integers(shape, 1, 15) / 16)
+    if recipe.x == "near 0":
+        # Squaring the share favours the nearer exponents.
+        depth = np.rint(bits.uniform(shape) * uniform * (limits.minexp + 2)).astype(np.int64)
+        return np.asarray(np.ldexp(1 + bits.uniform(shape), depth - 2))
+    if recipe.x == "near 1":
+        return 1 - bits.magnitudes(shape, -limits.nmant, -2)
+    if recipe.x == "uniform" or 0 in (a.size, b.size):
+        return uniform
+    a, b = (
+        v if v.size <= uniform.size else v[(slice(None), *[slice(1)] * (v.ndim - 1))]
+        for v in (a, b)
+    )
+    with np.errstate(all="ignore"):
+        deviation = np.sqrt(a * b / (a + b + 1)) / (a + b)
+        x = a / (a + b) + bits.signed(shape) * (3 if recipe.x == "bulk" else 30) * deviation
+        return np.where((x > 0) & (x < 1), x, uniform)

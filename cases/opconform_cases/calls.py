@@ -1,0 +1,156 @@
+"""Dealing the members of a stack out to bindings, and writing the source of each call."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from packaging.specifiers import SpecifierSet
+
+from opconform_cases.dialects import Form
+from opconform_cases.op import Binding, Op, Role
+from opconform_cases.stack import Stack
+
+# A removed binding needs few calls to say so: one in this many stacks that it could take.
+_REMOVED_EVERY = 4
+
+
+class Call(NamedTuple):
+    """One member of a stack, passed to one binding in one form."""
+
+    member: int
+    binding: Binding
+    form: Form
+
+
+def bindings_for(op: Op[Any], framework: str, version: str) -> list[Binding]:
+    """The bindings of `op` that a release of a framework has."""
+    return [
+        binding
+        for binding in op.all_bindings
+        if binding.dialect.name == framework
+        and (not binding.versions or SpecifierSet(binding.versions).contains(version, True))
+    ]
+
+
+def deal(op: Op[Any], stack: Stack, bindings: Sequence[Binding], turn: int = 0) -> list[Call]:
+    """The calls to make for `stack`. Its members take turns at every binding and form.
+
+    A lone member goes every way. A binding that is expected to refuse gets one call at most.
+    """
+    case = stack.case()
+    able = [b for b in bindings if _expresses(op, b, stack, case)]
+    if not able:
+        return []
+    forms = _forms(op, stack, able[0].dialect.forms)
+    calls, ways = [], []
+    for binding in able:
+        if binding.removed:
+            calls += [Call(0, binding, forms[0])] if turn % _REMOVED_EVERY == 0 else []
+        elif binding.dtypes and stack.dtype not in binding.dtypes:
+            calls.append(Call(0, binding, forms[0]))
+        else:
+            varies = _has_scalars(op, binding, stack)
+            ways += [(binding, form) for form in (forms if varies else forms[:1])]
+    for index in range(max(stack.size, len(ways)) if ways else 0):
+        calls.append(Call(index % stack.size, *ways[(turn + index) % len(ways)]))
+    return calls
+
+
+def _expresses(op: Op[Any], binding: Binding, stack: Stack, case: dict[str, Any]) -> bool:
+    if stack.dtype not in binding.dialect.holds:
+        return False
+    for name, value in binding.implies.items():
+        if case.get(name, op.defaults[name]) != value:
+            return False
+    passable = all(name in binding.takes or name in binding.implies for name in case)
+    return passable and binding.when(op.defaults | case)
+
+
+def _forms(op: Op[Any], stack: Stack, forms: Sequence[Form]) -> list[Form]:
+    barred = set()
+    if stack.beyond_int32:
+        barred.add("tensor")  # Making the tensor would fail or truncate, and the op be blamed.
+    for name, value in (stack.arrays | stack.options).items():
+        is_scalar = op.arguments[name] is Role.VALUE and value.ndim == (name in stack.arrays)
+        # TensorFlow caches Python scalars by equality, and so confuses the two zeros.
+        if is_scalar and _has_negative_zero(value):
+            barred.add("python")
+    return [form for form in forms if form not in barred]
+
+
+def _has_negative_zero(value: Any) -> bool:
+    parts = np.array([value.real, value.imag], np.float64)
+    return bool((np.signbit(parts) & (parts == 0)).any())
+
+
+def _has_scalars(op: Op[Any], binding: Binding, stack: Stack) -> bool:
+    return any(role in (Role.INDEX, Role.VALUE) for _, role in _passed(op, binding, stack))
+
+
+def _passed(op: Op[Any], binding: Binding, stack: Stack) -> tuple[tuple[str, Role], ...]:
+    """The arguments of the call. Data that is not a scalar is a tensor in every form."""
+    passed = []
+    for name in binding.takes:
+        role = op.arguments[name]
+        if name in stack.arrays:
+            passed.append((name, role if stack.arrays[name].ndim == 1 else Role.TENSOR))
+        elif name in stack.options or binding.explicit:
+            passed.append((name, role))
+    return tuple(passed)
+
+
+def options_with_defaults(op: Op[Any], stack: Stack) -> dict[str, Any]:
+    """Every option that a call could need."""
+    defaults = {
+        name: np.array(value, stack.dtype) if op.arguments[name] is Role.VALUE else value
+        for name, value in op.defaults.items()
+        if name not in stack.options
+    }
+    return defaults | stack.options
+
+
+def source(op: Op[Any], stack: Stack, binding: Binding, form: Form) -> str:
+    """The function `call`, which takes NumPy arrays and plain options by name.
+
+    It returns the outputs, and the tensors that it passed as they are after the call.
+    """
+    return _source(binding, form, _passed(op, binding, stack), len(op.outputs))
+
+
+def parameters(op: Op[Any], stack: Stack, binding: Binding) -> list[str]:
+    """The parameters of the function that `source` writes."""
+    return [name for name, _ in _passed(op, binding, stack)]
+
+
+@functools.cache
+def _source(
+    binding: Binding, form: Form, passed: tuple[tuple[str, Role], ...], outputs: int
+) -> str:
+    dialect = binding.dialect
+    spellings = {
+        Role.VALUE: {"python": "{}.tolist()", "numpy": "{}", "tensor": dialect.tensor}[form],
+        Role.INDEX: {
+            "python": "{}",
+            "numpy": 'np.array({}, "int64")[()]',
+            "tensor": dialect.tensor.replace("{}", 'np.array({}, "int32")'),
+        }[form],
+        Role.DTYPE: dialect.dtype,
+    }
+    tensors = [name for name, role in passed if role is Role.TENSOR]
+    arguments = [
+        (f"{binding.keywords[name]}=" if name in binding.keywords else "")
+        + spellings.get(role, "{}").format(name)
+        for name, role in passed
+    ]
+    call = f"{binding.name}({', '.join(filter(None, [*arguments, binding.extra]))})"
+    body = [f"{name} = {binding.tensor.format(dialect.tensor.format(name))}" for name in tensors]
+    body.append(f"result = {call}")
+    if binding.returns != "{}":
+        body.append(f"result = {binding.returns.format('result')}")
+    fetched = dialect.fetch.format("result")
+    if outputs > 1:
+        fetched = f"{dialect.fetch.format('output')} for output in result"
+    after = ", ".join(f'"{name}": {dialect.fetch.format(name)}' for name in tensors)
+    body.append(f"return [{fetched}], {{{after}}}")
+    return f"def call({', '.join(name for name, _ in passed)}):\n    " + "\n    ".join(body)

@@ -1,0 +1,25 @@
+"""Groups of dtypes by name, each with its plainest member first."""
+
+from typing import Any, TypeAlias
+
+import ml_dtypes
+import numpy as np
+
+NDArray: TypeAlias = np.ndarray[Any, Any]
+
+REAL = ("float32", "float64")
+COMPLEX = ("complex64", "complex128")
+INEXACT = (*REAL, *COMPLEX)
+HALF = ("float16", "bfloat16")
+INTEGER = ("int32", "int64", "int8", "int16", "uint8", "uint16", "uint32", "uint64")
+EVERY = (*INEXACT, *HALF, *INTEGER, "bool")
+
+# NumPy works out `dtype.name` afresh on every use, which is slow enough to show in a profile.
+NAMES = {np.dtype(name): name for name in EVERY}
+LIMITS: dict[str, Any] = {name: ml_dtypes.finfo(name) for name in (*INEXACT, *HALF)}
+
+
+def cast(values: NDArray, dtype: str) -> NDArray:
+    """Round double-precision `values` to `dtype`, the same way in every release of NumPy."""
+    with np.errstate(all="ignore"):
+        return (values.astype("float32") if dtype == "bfloat16" else values).astype(dtype)

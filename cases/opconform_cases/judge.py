@@ -1,0 +1,232 @@
+"""From outcomes to verdicts. This is the same for every op."""
+
+import functools
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from opconform_cases.calls import Call
+from opconform_cases.dtypes import EVERY, NDArray
+from opconform_cases.messages import judge_message
+from opconform_cases.op import Binding, Check, Layout, Op, Refusal
+from opconform_cases.outcomes import Crashed, Hung, Outcome, Raised, Returned, Verdict
+from opconform_cases.stack import Case, Stack
+from opconform_reference.rules import RULES, Broken, RuleError, broken
+
+ABSURD_BYTES = 2**26
+"""A target may refuse an answer larger than this, and the values of one are not judged."""
+
+NEAR_LIMIT = 0.25
+"""A passing figure above this share of its limit is kept, so that a gate can tell noise."""
+
+BEYOND_INT32 = "an integer beyond int32"
+ABSURD = "an answer too large to hold"
+EMPTY = "empty input or output"
+
+
+class Judge:
+    """Knows what is right for one stack, and judges any target's outcomes against that."""
+
+    def __init__(self, op: Op[Any], stack: Stack) -> None:
+        self.op, self.stack = op, stack
+        self.layout: Layout = {}
+        self.broken: tuple[Broken, ...] = ()
+        try:
+            self.layout = op.layout(op.defaults | stack.case())
+        except RuleError as error:
+            self.broken = error.broken
+        # An empty array with a vast axis counts too: its strides overflow, and loops over it spin.
+        self.absurd = any(
+            math.prod(filter(None, shape)) * np.dtype(dtype).itemsize > ABSURD_BYTES
+            for shape, dtype in self.layout.values()
+        )
+        self._refusals: dict[int, Refusal] = {}
+
+    @functools.cached_property
+    def facts(self) -> dict[str, NDArray]:
+        """The op's facts about each member."""
+        with np.errstate(all="ignore"):
+            return {} if self.broken or self.absurd else self.op.facts(self.stack)
+
+    def known(self, member: int) -> Case:
+        """A member with its defaults and facts."""
+        facts = {name: fact[member, ...] for name, fact in self.facts.items()}
+        return self.op.defaults | self.stack.case(member) | facts
+
+    def evidence(self, member: int, outcome: Returned) -> Case:
+        """All that the checks see of one well-shaped call."""
+        return self.known(member) | {k: v[0, ...] for k, v in self._outputs([outcome]).items()}
+
+    def refusal(self, member: int) -> Refusal:
+        """What to make of a refusal of this member."""
+        if self.broken or self.absurd or self.stack.beyond_int32:
+            return Refusal.RIGHT
+        if member not in self._refusals:
+            with np.errstate(all="ignore"):
+                self._refusals[member] = self.op.refusal(self.known(member))
+        return self._refusals[member]
+
+    def rules(self) -> tuple[Broken, ...]:
+        """The rules that a true refusal can name."""
+        return self.broken or ((broken(self.op.value_rule),) if self.op.value_rule else ())
+
+    def judge(self, calls: Sequence[Call], outcomes: Sequence[Outcome]) -> list[list[Verdict]]:
+        """The verdicts on each call. An empty list conforms."""
+        verdicts: list[list[Verdict]] = []
+        shaped: dict[int, Returned] = {}
+        wanted = [(dtype, shape) for shape, dtype in self.layout.values()]
+        for index, (call, outcome) in enumerate(zip(calls, outcomes, strict=True)):
+            if not isinstance(outcome, Returned):
+                verdicts.append(self._unanswered(call, outcome))
+                continue
+            found = []
+            if outcome.changed_input:
+                found.append(Verdict("input", "wrong_value", "changes its caller's tensor"))
+            comparable = not (self.broken or self.absurd or call.binding.removed)
+            if not comparable or [output[:2] for output in outcome.outputs] != wanted:
+                found += self._misfit(call, outcome)
+                comparable = comparable and self._can_cast(outcome)
+            if comparable:
+                shaped[index] = outcome
+            verdicts.append(found)
+        if shaped:
+            with np.errstate(all="ignore"):
+                self._run_checks(calls, shaped, verdicts)
+        for index, call in enumerate(calls):
+            if verdicts[index] and call.binding.departures:
+                verdicts[index] = [
+                    self._excused(call, outcomes[index], verdict) for verdict in verdicts[index]
+                ]
+        return verdicts
+
+    def cause(self, member: int, where: tuple[int, ...] = ()) -> str:
+        """The broken rule or the input class that a defect is filed under."""
+        if self.stack.beyond_int32:
+            return BEYOND_INT32
+        if self.broken:
+            return self.broken[0].rule
+        if self.absurd:
+            return ABSURD
+        shapes = [shape for shape, _ in self.layout.values()]
+        if any(0 in shape for shape in (*shapes, *(a.shape for a in self.stack.arrays.values()))):
+            return EMPTY
+        with np.errstate(all="ignore"):
+            return self.op.classify(self.known(member), where)
+
+    def _unanswered(self, call: Call, outcome: Raised | Crashed | Hung) -> list[Verdict]:
+        if isinstance(outcome, Raised):
+            return self._raised(call.member, call.binding, outcome)
+        if isinstance(outcome, Crashed):
+            return [Verdict("crash", "crash", "crashes the process", self.cause(call.member))]
+        return [Verdict("hang", "hang", "does not return", self.cause(call.member))]
+
+    def _raised(self, member: int, binding: Binding, error: Raised) -> list[Verdict]:
+        dtype = self.stack.dtype
+        if binding.removed and re.search(binding.removed, error.message):
+            return [Verdict("removal", "differs", "was removed, and says so")]
+        if re.search(binding.dialect.unsupported, f"{error.type}: {error.message}"):
+            if dtype in binding.dtypes and not self.broken and not self.absurd:
+                says = f"refuses {dtype}, which it is meant to take"
+                return [Verdict("support", "unexpected_error", says, dtype)]
+            return [Verdict("support", "unsupported", "does not take this dtype or option", dtype)]
+        if binding.removed:
+            return [Verdict("removal", "wrong_message", "was removed, but does not say so")]
+        if self.absurd or self.stack.beyond_int32:
+            return []
+        if self.refusal(member) is Refusal.WRONG:
+            says = "refuses a valid input"
+            return [Verdict("refusal", "unexpected_error", says, self.cause(member))]
+        return judge_message(self.op, error.message, self.rules())
+
+    def _misfit(self, call: Call, outcome: Returned) -> list[Verdict]:
+        """Verdicts on arrays that should not have come, or not in this shape or dtype."""
+        if call.binding.removed:
+            return [Verdict("removal", "missing_error", "was removed, but still answers")]
+        cause = self.cause(call.member)
+        if self.broken:
+            return [Verdict("validation", "missing_error", "accepts an invalid input", cause)]
+        if [output.shape for output in outcome.outputs] != [s for s, _ in self.layout.values()]:
+            if self.absurd:
+                says = "returns a wrong shape where it can only refuse"
+                return [Verdict("validation", "missing_error", says, cause)]
+            return [Verdict("shape", "wrong_shape", "returns the wrong shape", cause)]
+        if [output.dtype for output in outcome.outputs] != [d for _, d in self.layout.values()]:
+            return [Verdict("dtype", "wrong_dtype", "returns the wrong dtype")]
+        if all(0 in output.shape for output in outcome.outputs):
+            return []
+        return [Verdict("size", "undecided", "returns an answer too large to judge")]
+
+    def _can_cast(self, outcome: Returned) -> bool:
+        """Whether values of the wrong dtype can still be judged as the right one."""
+        return len(outcome.outputs) == len(self.layout) and all(
+            output.shape == shape and output.data is not None and _same_kind(output.dtype, dtype)
+            for output, (shape, dtype) in zip(outcome.outputs, self.layout.values(), strict=True)
+        )
+
+    def _outputs(self, outcomes: Sequence[Returned]) -> dict[str, NDArray]:
+        """The outputs of several well-shaped outcomes by name, stacked, in the right dtype."""
+        stacked = {}
+        for place, (name, (shape, dtype)) in enumerate(self.layout.items()):
+            outputs = [outcome.outputs[place] for outcome in outcomes]
+            data = b"".join(
+                o.data or b"" if o.dtype == dtype else o.array().astype(dtype).tobytes()
+                for o in outputs
+            )
+            stacked[name] = np.frombuffer(data, dtype).reshape(len(outputs), *shape)
+        return stacked
+
+    def _run_checks(
+        self, calls: Sequence[Call], shaped: dict[int, Returned], verdicts: list[list[Verdict]]
+    ) -> None:
+        outputs = self._outputs(list(shaped.values()))
+        if not any(output.size for output in outputs.values()):
+            return
+        indices = list(shaped)
+        members = np.array([calls[index].member for index in indices])
+        values = {name: array[members] for name, array in (self.stack.arrays | self.facts).items()}
+        values = self.op.defaults | self.stack.options | values | outputs
+        for check in self.op.checks:
+            figures = check.measure(*(values[name] for name in check.needs))
+            flat = figures.reshape(len(members), -1)
+            # Written so that a figure of NaN fails.
+            for row in np.flatnonzero(~(flat.max(axis=1) <= check.limit * NEAR_LIMIT)):
+                found = verdicts[indices[row]]
+                if all(verdict.check != check.name for verdict in found):
+                    found.append(self._verdict(check, members[row], figures[row]))
+
+    def _verdict(self, check: Check, member: int, figures: NDArray) -> Verdict:
+        place = int(figures.argmax())
+        where = tuple(map(int, np.unravel_index(place, figures.shape)))
+        figure = math.nan
+        if check.limit:
+            figure = float(figures.flat[place]) / check.limit
+            figure = math.inf if math.isnan(figure) else figure
+            if figure <= 1:
+                return Verdict(check.name, "conforms", "", figure=figure)
+        verdict = Verdict(check.name, check.kind, check.says, "", figure, where)
+        return verdict._replace(cause=self.cause(member, where)) if verdict.is_defect else verdict
+
+    def _excused(self, call: Call, outcome: Outcome, verdict: Verdict) -> Verdict:
+        outputs = outcome.outputs if isinstance(outcome, Returned) else []
+        for departure in call.binding.departures:
+            if (
+                verdict.is_defect
+                and departure.check == verdict.check
+                and bool(self.broken) == bool(departure.rules)
+                and all(one.rule in departure.rules for one in self.broken)
+                and departure.when(self.op.defaults | self.stack.case(call.member), outputs)
+            ):
+                return Verdict(verdict.check, "differs", departure.says)
+        return verdict
+
+
+def _same_kind(came: str, wanted: str) -> bool:
+    return any(word in came and word in wanted for word in ("float", "complex", "int"))
+
+
+def is_input_class(cause: str) -> bool:
+    """Whether `cause` names a class of valid inputs, and not a broken rule, a limit or a dtype."""
+    return cause not in (*RULES, BEYOND_INT32, ABSURD, *EVERY)

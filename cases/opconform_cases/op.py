@@ -1,0 +1,185 @@
+"""What an op's declaration is made of."""
+
+import dataclasses
+import enum
+import functools
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
+
+from opconform_cases.dialects import DIALECTS, Dialect
+from opconform_cases.dtypes import NDArray
+from opconform_cases.outcomes import Kind, Output, Verdict
+from opconform_cases.recipes import Recipe
+from opconform_cases.stack import Case, Stack
+
+R = TypeVar("R", bound=Recipe)
+
+Layout: TypeAlias = dict[str, tuple[tuple[int, ...], str]]
+"""The shape and dtype of each output, by name."""
+
+
+class Role(enum.Enum):
+    """How an argument is passed."""
+
+    TENSOR = enum.auto()
+    """Always a tensor."""
+    VALUE = enum.auto()
+    """Data of the op's dtype. A scalar comes in every form."""
+    INDEX = enum.auto()
+    """Integers, in every form."""
+    DTYPE = enum.auto()
+    LITERAL = enum.auto()
+
+
+class Refusal(enum.Enum):
+    """What to make of a target refusing a well-formed input because of its values."""
+
+    WRONG = enum.auto()
+    ROUNDING = enum.auto()
+    """Rounding decides, so a refusal and a good answer are equally right."""
+    RIGHT = enum.auto()
+
+
+@dataclasses.dataclass(frozen=True)
+class Check:
+    """One property of a right answer.
+
+    `measure` names its parameters after the op's arguments, outputs and facts. It gets them with
+    any leading axes and returns a figure per matrix or entry. Reproducers print its source, so it
+    may use only NumPy and other functions like itself. Where two checks share a name they are one
+    check of two grades, and the first that fails speaks.
+    """
+
+    name: str
+    measure: Callable[..., NDArray]
+    says: str
+    """Completes a sentence that begins with the binding's name."""
+    kind: Kind = "wrong_value"
+    limit: float = 0.0
+    """The largest figure that passes. Zero for a measure that answers yes or no."""
+    confirm: Callable[[Case, tuple[int, ...]], float | None] | None = None
+    """The figure at one index in rigorous arithmetic, or None if that cannot be had."""
+
+    @functools.cached_property
+    def needs(self) -> tuple[str, ...]:
+        """The parameters of `measure`."""
+        return tuple(inspect.signature(self.measure).parameters)
+
+
+class Departure(NamedTuple):
+    """A documented way in which a binding leaves the contract. It turns a defect into `differs`."""
+
+    check: str
+    says: str
+    rules: tuple[str, ...] = ()
+    """The only rules that the input may break."""
+    when: Callable[[Case, Sequence[Output]], bool] = lambda case, outputs: True
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Binding:
+    """One way to call an op in a framework. It takes the cases that its arguments can express."""
+
+    name: str
+    positional: tuple[str, ...] = ()
+    keywords: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    """The framework's keyword for each of the op's arguments."""
+    _: dataclasses.KW_ONLY
+    dtypes: tuple[str, ...] = ()
+    """The dtypes that must work. Others are tried, and judged if accepted."""
+    explicit: bool = False
+    """Whether it has no defaults, so that the reference's are passed."""
+    implies: Mapping[str, object] = dataclasses.field(default_factory=dict)
+    """What it does in place of an argument that it lacks, if not the default."""
+    extra: str = ""
+    """Further arguments, as source."""
+    when: Callable[[Case], bool] = lambda case: True
+    versions: str = ""
+    tensor: str = "{}"
+    """Adapts the dialect's tensor."""
+    returns: str = "{}"
+    """Maps its result to the reference's outputs."""
+    removed: str = ""
+    """For a binding that is gone, the pattern of the error that must say so."""
+    departures: tuple[Departure, ...] = ()
+
+    @functools.cached_property
+    def dialect(self) -> Dialect:
+        """Its framework."""
+        prefix = self.name.partition(".")[0]
+        return next(dialect for dialect in DIALECTS.values() if prefix in dialect.prefixes)
+
+    @functools.cached_property
+    def takes(self) -> tuple[str, ...]:
+        """The op's arguments that it can pass."""
+        return (*self.positional, *self.keywords)
+
+
+def named(*arguments: str) -> dict[str, str]:
+    """Keywords that the framework spells as the reference does."""
+    return {argument: argument for argument in arguments}
+
+
+@dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
+class Op(Generic[R]):
+    """An operation: its inputs, its contract, its judge and its bindings.
+
+    The judge sees only the concrete case, never the recipe, so a shrunk, pinned or stored case is
+    judged as soundly as a generated one.
+    """
+
+    reference: Callable[..., Any]
+    arguments: Mapping[str, Role]
+    outputs: tuple[str, ...] = ("result",)
+
+    recipe: type[R]
+    expand: Callable[[R], Stack]
+    grid: Sequence[Mapping[str, Any]] = ()
+    """Partial recipes that enumerate a small space, all of which a default run reaches."""
+    cases: int = 300
+    """How many cases a default run gives each target."""
+
+    layout: Callable[[Case], Layout]
+    """The outputs of a case with its defaults filled in. Raises RuleError for an ill-formed one."""
+    facts: Callable[[Stack], dict[str, NDArray]] = lambda stack: {}
+    """What the checks need to know of each member, such as the reference's answer."""
+    checks: Sequence[Check]
+    value_rule: str = ""
+    """The rule that a well-formed input can still break."""
+    refusal: Callable[[Case], Refusal] = lambda case: Refusal.WRONG
+    """Gets a case with its facts."""
+    classify: Callable[[Case, tuple[int, ...]], str] = lambda case, where: ""
+    """Names the input class at an index of a case with its facts. One class is one finding."""
+    messages: Mapping[str, Sequence[str]]
+    """For each rule, the frameworks' messages for it. A named group must match the rule's number."""
+
+    bindings: Sequence[Binding]
+
+    @property
+    def name(self) -> str:
+        """The op is named after its reference."""
+        return self.reference.__name__
+
+    def admit(self, stack: Stack) -> None:
+        """Raise ValueError unless a stored `stack` has the arguments of this op."""
+        given = {*stack.arrays, *stack.options}
+        if not {*self.arguments} - {*self.defaults} <= given <= {*self.arguments}:
+            raise ValueError(f"{self.name} does not take the arguments {sorted(given)}")
+
+    def check_for(self, verdict: Verdict) -> Check | None:
+        """The declared check that gave `verdict`, unless one common to all ops did."""
+        return next((check for check in self.checks if check.says == verdict.says), None)
+
+    @functools.cached_property
+    def defaults(self) -> dict[str, Any]:
+        """The reference's default for each argument that has one."""
+        parameters = inspect.signature(self.reference).parameters
+        defaults = {name: parameters[name].default for name in self.arguments}
+        return {name: v for name, v in defaults.items() if v is not inspect.Parameter.empty}
+
+    @functools.cached_property
+    def all_bindings(self) -> tuple[Binding, ...]:
+        """The declared bindings, and the one that calls a user's file like the reference."""
+        required = tuple(name for name in self.arguments if name not in self.defaults)
+        return (*self.bindings, Binding(f"ops.{self.name}", required, named(*self.defaults)))

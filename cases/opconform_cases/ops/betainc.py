@@ -1,0 +1,120 @@
+"""betainc: the regularised incomplete beta function."""
+
+import numpy as np
+
+from opconform_cases import beta_points, exact, special
+from opconform_cases.dtypes import LIMITS, NAMES, REAL, NDArray
+from opconform_cases.op import Binding, Check, Departure, Layout, Op, Role, named
+from opconform_cases.stack import Case, Stack
+from opconform_reference import betainc
+from opconform_reference.beta import betainc_shape
+from opconform_reference.beta_density import beta_factor
+
+# About ten times SciPy's worst in double precision; docs/verdicts.md has the measurement.
+BUDGET = 200
+
+
+def layout(case: Case) -> Layout:
+    shape = betainc_shape(case["a"].shape, case["b"].shape, case["x"].shape)
+    return {"result": (shape, NAMES[case["x"].dtype])}
+
+
+def facts(stack: Stack) -> dict[str, NDArray]:
+    limits = LIMITS[stack.dtype]
+    eps, tiny = float(limits.eps), float(limits.tiny)
+    # Transposed, the members come last, and a scalar argument broadcasts along them.
+    wide = np.broadcast_arrays(*(stack.arrays[name].astype(np.float64).T for name in "abx"))
+    a, b, x = points = np.array([v.T for v in wide])
+    expected = betainc(a, b, x)
+    # The slope in log-odds. Changing log a or log b shifts the curve by about as much, and in a
+    # tail it also scales the logarithm of the value.
+    slope = beta_factor(a, b, x)
+    sensitivity = slope * (2 + 1 / (1 - x)) - expected * np.log(expected)
+    sensitivity = np.where(np.isfinite(sensitivity), sensitivity, 0)
+    limit = (a == 0) | (b == 0) | (a == np.inf) | (b == np.inf)
+    settled_by_x = ((x == 0) | (x == 1)) & np.isnan(a + b)
+    subnormal = ((points != 0) & (abs(points) < tiny)).any(axis=0)
+    return {
+        "expected": expected,
+        "allowed": eps * np.maximum(expected, sensitivity) + tiny / BUDGET,
+        "open": (limit & (a >= 0) & (b >= 0) & (x >= 0) & (x <= 1)) | settled_by_x | subnormal,
+    }
+
+
+def _point(case: Case, where: tuple[int, ...]) -> list[NDArray]:
+    return [case[name][where] if case[name].ndim else case[name] for name in "abx"]
+
+
+def classify(case: Case, where: tuple[int, ...]) -> str:
+    a, b, x = (np.asarray(v, np.float64) for v in _point(case, where))
+    if not ((a > 0) & (b > 0) & np.isfinite(a + b) & (x > 0) & (x < 1)).all():
+        return "arguments at or past the edge of the domain"
+    if np.maximum(a, b).max() >= 16:
+        return "large a or b"
+    return "small a or b" if np.minimum(a, b).min() < 0.125 else "moderate a and b"
+
+
+def exact_error(case: Case, where: tuple[int, ...]) -> float | None:
+    a, b, x = map(float, _point(case, where))
+    result, expected, allowed, open = (case[n][where] for n in special.NEEDS)
+    if 0 < min(a, b) <= max(a, b) < np.inf and 0 < x < 1 and 0 <= result <= 1:
+        if (value := exact.betainc(a, b, x)) is None:
+            return None
+        expected = np.float64(float(value))
+    errors = (
+        f(result, expected, allowed, open) for f in (special.no_digits, special.relative_error)
+    )
+    return float(max(errors, key=float))
+
+
+OP = Op(
+    reference=betainc,
+    arguments={"a": Role.VALUE, "b": Role.VALUE, "x": Role.TENSOR},
+    recipe=beta_points.Points,
+    expand=beta_points.expand,
+    cases=16_000,
+    layout=layout,
+    facts=facts,
+    checks=[
+        Check(
+            "value",
+            special.no_digits,
+            "returns a value with no correct digit",
+            limit=BUDGET,
+            confirm=exact_error,
+        ),
+        Check("value", special.relative_error, "loses digits", "inaccurate", BUDGET, exact_error),
+        Check("domain", special.missing_nan, "returns a number where the function has no value"),
+        Check(
+            "limits",
+            special.other_reading,
+            "flushes a subnormal argument, or takes another view of a limit",
+            "differs",
+        ),
+    ],
+    classify=classify,
+    messages={
+        f"shapes_{one}_{other}": (
+            rf"Shapes of {one} and {other} are inconsistent: "
+            rf"(?P<{one}>\[[\d,]*\]) vs\. (?P<{other}>\[[\d,]*\])",
+        )
+        for one, other in ("ab", "ax", "bx")
+    },
+    bindings=[
+        Binding("tf.math.betainc", ("a", "b", "x"), dtypes=REAL),
+        Binding("tf.raw_ops.Betainc", keywords=named("a", "b", "x"), dtypes=REAL),
+        Binding(
+            "scipy.special.betainc",
+            ("a", "b", "x"),
+            dtypes=REAL,
+            when=lambda case: NAMES[case["x"].dtype] in REAL,
+            departures=(
+                Departure(
+                    "validation",
+                    "broadcasts any shapes",
+                    ("shapes_a_b", "shapes_a_x", "shapes_b_x"),
+                ),
+            ),
+        ),
+    ],
+)

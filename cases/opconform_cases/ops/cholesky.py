@@ -1,0 +1,122 @@
+"""cholesky: factor Hermitian positive definite matrices, reading one triangle."""
+
+import dataclasses
+
+import numpy as np
+
+from opconform_cases import cholesky_measures as measures
+from opconform_cases import matrices, shared
+from opconform_cases.dtypes import INEXACT, NAMES, REAL, NDArray
+from opconform_cases.measures import finite, norm1, rounding, unit
+from opconform_cases.op import Binding, Check, Layout, Op, Refusal, Role, named
+from opconform_cases.recipes import choice
+from opconform_cases.stack import Case, Stack
+from opconform_reference import cholesky
+from opconform_reference.factor import check_square, is_positive_definite
+
+
+@dataclasses.dataclass(frozen=True)
+class Triangle(matrices.Hermitian):
+    """Hermitian matrices, and which triangle to read."""
+
+    upper: bool | None = choice(*(None,) * 6, False, True)
+
+
+def expand(recipe: Triangle) -> Stack:
+    return Stack.of({"input": matrices.hermitian(recipe, bool(recipe.upper))}, upper=recipe.upper)
+
+
+def layout(case: Case) -> Layout:
+    a = case["input"]
+    check_square(a.shape)
+    return {"factor": (a.shape, NAMES[a.dtype])}
+
+
+def facts(stack: Stack) -> dict[str, NDArray]:
+    """Which matrices stay definite, or indefinite, when shifted by 30 units of rounding."""
+    input = stack.arrays["input"]
+    if not input.size:
+        return {"definite": (ones := np.ones(input.shape[:-2], bool)), "indefinite": ~ones}
+    a = measures.as_read(input, stack.options.get("upper", False))
+    scale = unit(a)
+    zero_row = (a == 0).all(axis=-1).any(axis=-1)
+    a = a * scale
+    shift = 30 * rounding(input, norm1(a), scale)[..., None, None] * np.eye(a.shape[-1])
+    definite = is_positive_definite(a - shift) & finite(a)
+    if definite.all():
+        return {"definite": definite, "indefinite": ~definite}
+    indefinite = ~is_positive_definite(a + shift) | ~finite(a) | zero_row
+    return {"definite": definite, "indefinite": indefinite}
+
+
+def refusal(case: Case) -> Refusal:
+    if case["definite"].all():
+        return Refusal.WRONG
+    return Refusal.RIGHT if case["indefinite"].any() else Refusal.ROUNDING
+
+
+def classify(case: Case, where: tuple[int, ...]) -> str:
+    matrix = where[: case["definite"].ndim]
+    if not case["definite"][matrix].all():
+        return "a matrix that is not positive definite"
+    return matrices.scale_class(
+        measures.as_read(case["input"], case["upper"]).astype(case["input"].dtype)[matrix]
+    )
+
+
+def exact_residual(case: Case, where: tuple[int, ...]) -> float:
+    terms = measures.cholesky_terms(case["input"][where], case["factor"][where], case["upper"])
+    return shared.exact_residual(*terms)
+
+
+_TF = (*INEXACT, "float16")
+
+OP = Op(
+    reference=cholesky,
+    arguments={"input": Role.TENSOR, "upper": Role.LITERAL},
+    outputs=("factor",),
+    recipe=Triangle,
+    expand=expand,
+    cases=10_000,
+    layout=layout,
+    facts=facts,
+    checks=[
+        Check("other triangle", measures.other_triangle, "leaves junk in the other triangle"),
+        Check(
+            "definiteness",
+            measures.hidden_failure,
+            "returns finite numbers in place of NaN or an error",
+            "missing_error",
+        ),
+        Check("factor", measures.false_failure, "returns NaN for a positive definite matrix"),
+        Check("factor", measures.bad_diagonal, "returns a diagonal that is not real and positive"),
+        Check(
+            "factor",
+            measures.cholesky_residual,
+            "returns a factor whose square is not the input",
+            limit=30,
+            confirm=exact_residual,
+        ),
+        Check(
+            "NaN", measures.refused_with_nan, "returns NaN where the reference raises", "differs"
+        ),
+    ],
+    value_rule="positive_definite",
+    refusal=refusal,
+    classify=classify,
+    messages={
+        "rank": shared.RANK_MESSAGES,
+        "square": shared.SQUARE_MESSAGES,
+        "positive_definite": (r"not positive definite|decomposition was not successful",),
+    },
+    bindings=[
+        Binding("tf.linalg.cholesky", ("input",), dtypes=_TF),
+        Binding("tf.raw_ops.Cholesky", keywords=named("input"), dtypes=_TF),
+        Binding("mx.np.linalg.cholesky", ("input",), dtypes=REAL, versions="<2.dev0"),
+        Binding(
+            "mx.np.linalg.cholesky", ("input",), named("upper"), dtypes=REAL, versions=">=2.dev0"
+        ),
+        Binding("mx.nd.linalg.potrf", ("input",), dtypes=REAL, tensor="{}.as_nd_ndarray()"),
+        Binding("np.linalg.cholesky", ("input",), named("upper"), dtypes=INEXACT),
+    ],
+)

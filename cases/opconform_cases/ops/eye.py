@@ -1,0 +1,97 @@
+"""eye: batches of identity matrices."""
+
+import dataclasses
+from typing import Any
+
+from opconform_cases import recipes, shared
+from opconform_cases.dtypes import EVERY
+from opconform_cases.fill import REACHES, Shape, fit, past
+from opconform_cases.op import Binding, Layout, Op, Role, named
+from opconform_cases.recipes import Recipe, choice
+from opconform_cases.stack import Case, Stack
+from opconform_reference import eye
+from opconform_reference.identity import eye_shape
+
+_FLAWS = ("negative rows", "negative cols", "negative batch", "far k")
+_VAST = ("vast rows", "vast cols", "vast batch")
+
+
+@dataclasses.dataclass(frozen=True)
+class Identity(Recipe):
+    """Sizes, and either a batch or a diagonal, since no framework takes both."""
+
+    flaw: str | None = choice(*(None,) * 32, *_FLAWS, *_VAST, *_VAST)
+    given: str = choice("rows", "cols", "cols", "batch", "square batch", "k", "k", "square k")
+    batch: Shape = recipes.batch()
+    rows: int = recipes.side()
+    cols: int = recipes.side()
+    k: float = choice(*(sign * step / 16 for step in range(19) for sign in (1, -1)))
+    """A share of the way to the corner, and a little beyond it."""
+    dtype: str | None = choice(None, *EVERY)
+    reach: str = choice(*REACHES)
+
+
+def expand(recipe: Identity) -> Stack:
+    given, flaw = recipe.given, recipe.flaw or ""
+    rows, cols = recipe.rows, recipe.rows if given.startswith(("rows", "square")) else recipe.cols
+    options: dict[str, Any] = {"num_rows": rows, "num_columns": None, "dtype": recipe.dtype}
+    if given in ("cols", "batch", "k"):
+        options["num_columns"] = cols
+    if given.endswith("batch"):
+        options["batch_shape"] = list(fit(recipe.batch, (rows, cols), 1)[1])
+    elif given.endswith("k"):
+        options["k"] = round(recipe.k * (cols if recipe.k > 0 else rows))
+    if flaw == "far k":
+        options |= {"k": past(0, 1 if recipe.k > 0 else -1, recipe.reach), "batch_shape": None}
+    elif flaw:
+        size = past(0, -1, recipe.reach)
+        if flaw in _VAST:
+            # No reach is near here, and overflow is likeliest to go unseen beside a side of 1.
+            reach = {"one": "int64", "two": "int32"}.get(recipe.reach, recipe.reach)
+            size = past(rows, 1, reach)
+            options |= {"num_rows": rows % 3 or 1, "num_columns": options["num_columns"] and 1}
+        if flaw.endswith("batch"):
+            options |= {"batch_shape": [*recipe.batch[:1], size], "k": None}
+        else:
+            options["num_rows" if flaw.endswith("rows") else "num_columns"] = size
+    return Stack.of({}, **options)
+
+
+def layout(case: Case) -> Layout:
+    shape = eye_shape(case["num_rows"], case["num_columns"], case["batch_shape"])
+    return {"result": (shape, case["dtype"])}
+
+
+_TF = named("num_columns", "batch_shape", "dtype")
+_NUMPY = {"num_columns": "M", "k": "k", "dtype": "dtype"}
+
+OP = Op(
+    reference=eye,
+    arguments={
+        "num_rows": Role.INDEX,
+        "num_columns": Role.INDEX,
+        "batch_shape": Role.INDEX,
+        "dtype": Role.DTYPE,
+        "k": Role.INDEX,
+    },
+    recipe=Identity,
+    expand=expand,
+    cases=6_000,
+    layout=layout,
+    facts=shared.reference_answer(eye),
+    checks=[shared.SAME_BITS],
+    messages={
+        "negative_size": (
+            r"Dimension (?P<size>-\d+) must be >= 0",
+            r"negative dimensions are not allowed|cannot be negative",
+        )
+    },
+    bindings=[
+        Binding("tf.eye", ("num_rows",), _TF, dtypes=EVERY),
+        Binding("tf.linalg.eye", keywords=named("num_rows") | _TF, dtypes=EVERY),
+        Binding("mx.np.eye", ("num_rows",), _NUMPY, dtypes=shared.MXNET_DTYPES),
+        Binding("mx.np.identity", ("num_rows",), named("dtype"), dtypes=shared.MXNET_DTYPES),
+        Binding("np.eye", ("num_rows",), _NUMPY, dtypes=EVERY, explicit=True),
+        Binding("np.identity", ("num_rows",), named("dtype"), dtypes=EVERY, explicit=True),
+    ],
+)

@@ -1,0 +1,149 @@
+"""matrix_diag_part: pack a band of each matrix."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from opconform_cases import bands, shared
+from opconform_cases.bands import one_diagonal
+from opconform_cases.dtypes import EVERY, NAMES, REAL
+from opconform_cases.fill import past
+from opconform_cases.op import Binding, Departure, Layout, Op, Role, named
+from opconform_cases.outcomes import Output
+from opconform_cases.recipes import choice
+from opconform_cases.stack import Case, Stack
+from opconform_reference import matrix_diag_part
+from opconform_reference.band import band_of_matrix
+
+
+@dataclasses.dataclass(frozen=True)
+class Packing(bands.Banded):
+    """Matrices and a band of them, which may reach outside."""
+
+    flaw: str | None = choice(*(None,) * 44, *bands.FLAWS, "rank", *("k_low", "k_high") * 4)
+
+
+def expand(recipe: Packing) -> Stack:
+    draft = bands.Draft(recipe)
+    _, rows, cols, low, high = draft.band
+    if recipe.flaw == "k_low":
+        outside = past(min(0, 1 - rows), -1, recipe.reach)
+        draft.move_k(outside, outside if low == high else high)
+    elif recipe.flaw == "k_high":
+        outside = past(max(0, cols - 1), +1, recipe.reach)
+        draft.move_k(outside if low == high else low, outside)
+    return Stack.of({"input": draft.finish(draft.band.matrix_shape, 2)}, **draft.options)
+
+
+def layout(case: Case) -> Layout:
+    a = case["input"]
+    band = band_of_matrix(a.shape, case["k"], case["padding_value"], case["align"])
+    return {"result": (band.packed_shape, NAMES[a.dtype])}
+
+
+def _is_empty(case: Case, outputs: Sequence[Output]) -> bool:
+    return outputs[0].shape == (*case["input"].shape[:-2], 0)
+
+
+def _matrix(case: Case) -> bool:
+    return one_diagonal(case) and case["input"].ndim == 2
+
+
+def _not_matrix(case: Case) -> bool:
+    return one_diagonal(case) and case["input"].ndim != 2
+
+
+_ALL = ("input", "k", "padding_value", "align")
+_OUTSIDE = ("k_low_range", "k_high_range")
+_EMPTY_OUTSIDE = (Departure("validation", "gives nothing for k out of range", _OUTSIDE, _is_empty),)
+_PADDING_OF_ONE = (
+    Departure(
+        "validation",
+        "lets a padding of shape [1] through",
+        ("padding_scalar",),
+        lambda case, outputs: case["padding_value"].size == 1,
+    ),
+    bands.TRUTH_OF_PADDING,
+)
+_SQUARE_ONLY = (
+    Departure(
+        "refusal",
+        "takes only square matrices that are not empty",
+        when=lambda case, outputs: (
+            len({*case["input"].shape[-2:], 0}) != 2 or 0 in case["input"].shape[-2:]
+        ),
+    ),
+)
+
+OP = Op(
+    reference=matrix_diag_part,
+    arguments={
+        "input": Role.TENSOR,
+        "k": Role.INDEX,
+        "padding_value": Role.VALUE,
+        "align": Role.LITERAL,
+    },
+    recipe=Packing,
+    expand=expand,
+    grid=list(bands.grid()),
+    cases=10_000,
+    layout=layout,
+    facts=shared.reference_answer(matrix_diag_part),
+    checks=[shared.SAME_BITS],
+    classify=shared.entry_class,
+    messages=bands.MESSAGES
+    | {
+        "k_low_range": (r"lower_diag_index is out of bound: (?P<low>-?\d+)", r"Illegal offset"),
+        "k_high_range": (r"upper_diag_index is out of bound: (?P<high>-?\d+)",),
+    },
+    bindings=[
+        Binding(
+            "tf.linalg.diag_part",
+            ("input",),
+            named(*_ALL[1:]),
+            dtypes=EVERY,
+            departures=_PADDING_OF_ONE,
+        ),
+        Binding(
+            "tf.raw_ops.MatrixDiagPartV3",
+            keywords=named(*_ALL),
+            dtypes=EVERY,
+            explicit=True,
+            departures=_PADDING_OF_ONE[:1],
+        ),
+        Binding(
+            "tf.raw_ops.MatrixDiagPartV2",
+            keywords=named(*_ALL[:3]),
+            dtypes=EVERY,
+            explicit=True,
+            implies={"align": "LEFT_LEFT"},
+            departures=_PADDING_OF_ONE[:1],
+        ),
+        Binding("tf.raw_ops.MatrixDiagPart", keywords=named("input"), dtypes=EVERY),
+        Binding("tf.raw_ops.BatchMatrixDiagPart", keywords=named("input"), removed=bands.REMOVED),
+        *(
+            Binding(
+                f"{module}.{function}",
+                ("input", "k"),
+                dtypes=dtypes,
+                when=when,
+                extra=extra,
+                departures=_EMPTY_OUTSIDE,
+            )
+            for module, dtypes in (("mx.np", shared.MXNET_DTYPES), ("np", EVERY))
+            for function, when, extra in (
+                ("diag", _matrix, ""),
+                ("diagonal", _matrix, ""),
+                ("diagonal", _not_matrix, "axis1=-2, axis2=-1"),
+            )
+        ),
+        Binding(
+            "mx.nd.linalg.extractdiag",
+            ("input",),
+            {"k": "offset"},
+            dtypes=REAL,
+            when=one_diagonal,
+            tensor="{}.as_nd_ndarray()",
+            departures=_SQUARE_ONLY,
+        ),
+    ],
+)

@@ -1,0 +1,124 @@
+"""What a call can come to, and what a judge can say about it."""
+
+import functools
+import math
+import re
+from collections.abc import Iterable
+from typing import Literal, NamedTuple, TypeAlias, get_args
+
+import numpy as np
+
+from opconform_cases.dtypes import NDArray
+
+
+class Output(NamedTuple):
+    """One returned array. `data` is None if it was too large to send."""
+
+    dtype: str
+    shape: tuple[int, ...]
+    data: bytes | None
+
+    def array(self) -> NDArray:
+        """The values."""
+        return np.frombuffer(self.data or b"", self.dtype).reshape(self.shape)
+
+
+class Returned(NamedTuple):
+    """The call returned arrays."""
+
+    outputs: list[Output]
+    changed_input: bool
+
+
+class Raised(NamedTuple):
+    """The call raised an error."""
+
+    type: str
+    raw: str
+
+    @property
+    def message(self) -> str:
+        """The text as it is compared."""
+        return _normalised(self.raw)
+
+
+class Crashed(NamedTuple):
+    """The process died."""
+
+    how: str
+    last_line: str
+
+
+class Hung(NamedTuple):
+    """The call made no progress within its time limit."""
+
+    seconds: float
+
+
+Outcome: TypeAlias = Returned | Raised | Crashed | Hung
+
+Defect: TypeAlias = Literal[
+    "crash",
+    "hang",
+    "nondeterministic",
+    "wrong_value",
+    "wrong_shape",
+    "wrong_dtype",
+    "missing_error",
+    "unexpected_error",
+    "inaccurate",
+    "wrong_message",
+]
+Kind: TypeAlias = Defect | Literal["undecided", "unsupported", "differs", "conforms"]
+
+DEFECTS: tuple[Defect, ...] = get_args(Defect)
+SEVERITY: dict[str, int] = {
+    kind: rank
+    for rank, kind in enumerate((*DEFECTS, "undecided", "unsupported", "differs", "conforms"))
+}
+"""Kinds by rank, the worst at 0."""
+
+
+class Verdict(NamedTuple):
+    """What one check says of one call. A check that passes with room to spare says nothing."""
+
+    check: str
+    kind: Kind
+    says: str
+    cause: str = ""
+    """The broken rule or the input class."""
+    figure: float = math.nan
+    """For a numeric check, the error as a multiple of its limit."""
+    where: tuple[int, ...] = ()
+    """The index of the worst matrix or entry."""
+
+    @property
+    def is_defect(self) -> bool:
+        """Whether this becomes a finding."""
+        return self.kind in DEFECTS
+
+
+def worst(verdicts: Iterable[Verdict]) -> Kind:
+    """The kind that stands for a whole call."""
+    return min((v.kind for v in verdicts), key=SEVERITY.__getitem__, default="conforms")
+
+
+def normalise(raw: str) -> str:
+    """A message without what varies between builds: node names, paths, lines, addresses."""
+    for pattern, replacement in (
+        (r"\{\{(function_node|node) [^}]*\}\}", ""),
+        (r"\[Op:\w+\]( name: ?\S*)?", ""),
+        (r"Traceback \(most recent call last\):|Stack trace:", ""),
+        (r'File "[^"]*", line \d+', ""),
+        (r"\[bt\] .*|\[\d\d:\d\d:\d\d\]", ""),
+        (r"(?s); Op<name=.*|All kernels registered for op.*", ""),
+        (r"(?<![\w/])(\.{0,2}/|\w+/)[\w./+-]*\.(cc|h|cu|cpp|py|so)(:\d+)?:?", ""),
+        (r"\b0x[0-9a-f]{6,}\b", "0x…"),
+        (r"\bMXNetError:", ""),
+        (r"\s+", " "),
+    ):
+        raw = re.sub(pattern, replacement, raw)
+    return raw.strip()[:600]
+
+
+_normalised = functools.lru_cache(maxsize=4096)(normalise)

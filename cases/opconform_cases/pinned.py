@@ -1,0 +1,34 @@
+"""Cases that once showed a defect in some framework. Every run tries them first.
+
+Ordinary generation finds each of these by itself; pinning only makes that certain in a short run.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from opconform_cases.stack import Stack
+
+
+def _case(dtype: str, arrays: dict[str, Any], **options: Any) -> Stack:
+    return Stack({name: np.array([values], dtype) for name, values in arrays.items()}, options)
+
+
+PINNED: dict[str, list[Stack]] = {
+    "betainc": [
+        _case("float32", {"a": 1e8, "b": 1e8, "x": 0.5}),
+        _case("float64", {"a": 1e8, "b": 1e8, "x": 0.5}),
+        _case("float32", {"a": 0, "b": 2, "x": 0.4}),
+    ],
+    "cholesky": [
+        _case("float32", {"input": [[1, 2], [2, 1]]}),
+        _case("complex128", {"input": [[1, 3], [3, 2]]}),
+        _case("float16", {"input": [[4]]}),
+        _case("float32", {"input": np.zeros((0, 2, 3))}),
+    ],
+    "eye": [Stack({}, {"num_rows": 1, "num_columns": 2**63 - 1, "dtype": "float16"})],
+    "matrix_diag": [
+        _case("float32", {"diagonal": [1]}, k=2**32 + 1),
+        _case("float32", {"diagonal": [1, 2]}, k=[0, 1]),
+    ],
+}

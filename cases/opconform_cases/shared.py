@@ -1,0 +1,60 @@
+"""Parts of declarations that several ops have in common."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from opconform_cases import exact
+from opconform_cases.dtypes import LIMITS, NDArray
+from opconform_cases.measures import changed_entries
+from opconform_cases.op import Check
+from opconform_cases.stack import Case, Stack
+
+SAME_BITS = Check("values", changed_entries, "returns wrong entries")
+
+MXNET_DTYPES = ("float32", "float64", "float16", "int32", "int64", "int8", "uint8")
+
+RANK_MESSAGES = (
+    r"must (have|be of) rank >= (?P<least>\d+), got (?P<rank>\d+)",
+    r"must be at least (?P<least>\d)-dim",
+    r"ndim(\(\))? >= (?P<least>\d+) \((?P<rank>\d+) vs",
+    r"(?P<rank>\d+)-dimensional array given",
+    r"requires an array of at least two dimensions|at least two-dimensional",
+)
+SQUARE_MESSAGES = (
+    r"must be squares?, got ?(?P<rows>\d+) != (?P<cols>\d+)",
+    r"matrix must be square|Last 2 dimensions of the array must be square|expected to be square",
+    r"\((?P<rows>\d+) vs\. (?P<cols>\d+)\) : (No square matrix|.* tensor of square matrices)",
+)
+
+
+def reference_answer(reference: Callable[..., Any]) -> Callable[[Stack], dict[str, NDArray]]:
+    """The facts of an op that moves data: the reference's answer, with members as a batch axis."""
+
+    def facts(stack: Stack) -> dict[str, NDArray]:
+        answer = reference(**stack.arrays, **stack.options)
+        return {"expected": answer if stack.arrays else answer[None]}
+
+    return facts
+
+
+def entry_class(case: Case, where: tuple[int, ...]) -> str:
+    """Name what is special about the entry that should have come at `where`."""
+    expected = case["expected"]
+    if len(where) != expected.ndim or expected.dtype.name not in LIMITS:
+        return ""
+    value = complex(expected[where])
+    parts = np.array([value.real, value.imag])
+    if not np.isfinite(parts).all():
+        return "NaN or infinite entries"
+    if (np.signbit(parts) & (parts == 0)).any():
+        return "negative zeros"
+    tiny = float(LIMITS[expected.dtype.name].tiny)
+    return "subnormal entries" if ((parts != 0) & (abs(parts) < tiny)).any() else ""
+
+
+def exact_residual(left: NDArray, right: NDArray, product: NDArray, allowed: NDArray) -> float:
+    """The 1-norm of `left @ right - product` by Arb, in units of `allowed`."""
+    error = exact.product_error(left, right, product).sum(axis=0).max()
+    return float(error * (np.abs(product).max() or 1.0) / allowed)

@@ -1,0 +1,115 @@
+"""Concrete inputs."""
+
+import dataclasses
+import functools
+import hashlib
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from opconform_cases.dtypes import EVERY, NAMES, NDArray
+
+Case: TypeAlias = dict[str, Any]
+"""One input, as keyword arguments of the op's reference. An argument left out has its default."""
+
+_INT32 = range(-(2**31), 2**31)
+
+
+@dataclasses.dataclass(frozen=True)
+class Stack:
+    """Cases that differ only in their values, so that reference and judge run once for all.
+
+    Each of `arrays` has a leading axis of members. `options` are the same for every member.
+    """
+
+    arrays: dict[str, NDArray]
+    options: dict[str, Any] = dataclasses.field(default_factory=dict)
+
+    @classmethod
+    def of(cls, arrays: dict[str, NDArray], **options: Any) -> "Stack":
+        """A stack that leaves out the options that are None."""
+        return cls(arrays, {name: value for name, value in options.items() if value is not None})
+
+    @property
+    def size(self) -> int:
+        """The number of members."""
+        return len(next(iter(self.arrays.values()))) if self.arrays else 1
+
+    @functools.cached_property
+    def dtype(self) -> str:
+        """The dtype of the data, or the one asked for."""
+        for array in self.arrays.values():
+            return NAMES[array.dtype]
+        return str(self.options.get("dtype", "float32"))
+
+    @functools.cached_property
+    def beyond_int32(self) -> bool:
+        """Whether an index or a size does not fit in 32 bits."""
+        return any(map(_beyond_int32, self.options.values()))
+
+    @property
+    def longest_axis(self) -> int:
+        """The longest axis of any member's arrays."""
+        return max((n for array in self.arrays.values() for n in array.shape[1:]), default=0)
+
+    def case(self, member: int = 0) -> Case:
+        """One member."""
+        return {name: array[member, ...] for name, array in self.arrays.items()} | self.options
+
+    def only(self, member: int) -> "Stack":
+        """The stack of one member."""
+        return Stack({k: v[member : member + 1] for k, v in self.arrays.items()}, self.options)
+
+    def weight(self) -> int:
+        """How much there is to read in one member, for telling which of two cases is smaller."""
+        sizes = (math.prod(max(n, 1) for n in a.shape[1:]) + a.ndim for a in self.arrays.values())
+        return sum(sizes) + len(repr(self.options)) // 8
+
+    def fingerprints(self) -> list[bytes]:
+        """A hash of each member, the same on every machine."""
+        layout = [(name, a.shape[1:], self.dtype) for name, a in self.arrays.items()]
+        options = {name: _to_json(value) for name, value in self.options.items()}
+        common = hashlib.sha1(repr((layout, options)).encode(), usedforsecurity=False)
+        hashes = [common.copy() for _ in range(self.size)]
+        for array in self.arrays.values():
+            data, step = array.tobytes(), array.nbytes // self.size
+            for member, one in enumerate(hashes):
+                one.update(data[member * step : (member + 1) * step])
+        return [one.digest()[:8] for one in hashes]
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain data that holds every bit."""
+        return {
+            part: {name: _to_json(value) for name, value in values.items()}
+            for part, values in (("arrays", self.arrays), ("options", self.options))
+        }
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Stack":
+        """The stack that `to_json` wrote."""
+        arrays, options = (
+            {name: _from_json(value) for name, value in data[part].items()}
+            for part in ("arrays", "options")
+        )
+        return cls(arrays, options)
+
+
+def _beyond_int32(value: object) -> bool:
+    if isinstance(value, list):
+        return any(map(_beyond_int32, value))
+    return isinstance(value, int) and value not in _INT32
+
+
+def _to_json(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return {"dtype": NAMES[value.dtype], "shape": value.shape, "hex": value.tobytes().hex()}
+    return value
+
+
+def _from_json(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    if value["dtype"] not in EVERY:
+        raise ValueError(f"unknown dtype {value['dtype']!r}")
+    return np.frombuffer(bytes.fromhex(value["hex"]), value["dtype"]).reshape(value["shape"])

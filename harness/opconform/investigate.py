@@ -1,0 +1,195 @@
+"""From a group of defects to a finding: shrink it, confirm it, and write its reproducer."""
+
+import dataclasses
+import multiprocessing
+from collections.abc import Iterator, Sequence
+from multiprocessing.connection import Connection
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opconform import exhibit
+from opconform.cells import Witness
+from opconform.releases import DIRTY_HEAP, FRAMEWORKS, POISON
+from opconform.reproducer import Claim
+from opconform.session import Session
+from opconform.settings import Settings
+from opconform.shrink import Shrinker
+from opconform.sweep import expand
+from opconform.targets import Target
+from opconform.trial import Trial, attempt
+from opconform_cases.calls import Call, deal
+from opconform_cases.op import Check
+from opconform_cases.ops import OPS
+from opconform_cases.outcomes import Crashed, Hung, Raised, Returned
+from opconform_cases.stack import Case, Stack
+from opconform_reports.model import Example
+
+_ARB_SECONDS = 20
+_REPEATS = 200
+_RUN_SCRIPT = 'def call():\n    exec({!r}, {{"__name__": "__main__"}})\n    return [], {{}}'
+
+
+@dataclasses.dataclass(frozen=True)
+class Inquiry:
+    """One group to look into."""
+
+    id: str
+    op: str
+    target: Target
+    witnesses: Sequence[Witness]
+    everyone: Sequence[Target]
+    settings: Settings
+
+
+class Confirmed(NamedTuple):
+    """A defect that stood up."""
+
+    kind: str
+    binding: str
+    summary: str
+    script: str
+    example: Example
+
+
+def investigate(inquiry: Inquiry) -> Confirmed | str:
+    """The finding of a group, or why its cases are undecided after all."""
+    return _Investigation(inquiry).conclude()
+
+
+class _Investigation:
+    def __init__(self, inquiry: Inquiry) -> None:
+        self.inquiry, self.target, self.op = inquiry, inquiry.target, OPS[inquiry.op]
+        self.seconds = inquiry.settings.suspect_after
+
+    def conclude(self) -> Confirmed | str:
+        doubt = ""
+        for witness in self.inquiry.witnesses:
+            for claim in self._claims(witness):
+                if not _arb_agrees(claim):
+                    doubt = "is over its error budget, but Arb could not confirm that"
+                elif shown := self._reproduced(claim):
+                    return self._confirmed(shown)
+            if witness.verdict.kind == "hang":
+                return "was too slow to wait for, but is no hang"
+        return doubt or self._confirmed(self._unstable(self.inquiry.witnesses[0]))
+
+    def _fresh(self, witness: Witness, earlier: Sequence[tuple[Stack, Call]] = ()) -> Trial:
+        stack, call = expand(self.op, witness.sources[-1])[0], witness.record.call(self.op)
+        with Session(self.target.sweeping) as session:
+            return attempt(session, self.op, stack, [call], self.seconds, earlier)[0]
+
+    def _claim(self, witness: Witness, trial: Trial) -> Claim:
+        timeout = self.inquiry.settings.timeout
+        return Claim(self.inquiry.id, self.target, trial, witness.verdict, witness.before, timeout)
+
+    def _claims(self, witness: Witness) -> Iterator[Claim]:
+        """The shrunk case, and then the original, provided that it fails in a fresh process."""
+        trial = self._fresh(witness)
+        claim = self._claim(witness, trial)
+        if witness.before:
+            # A smaller case has no baseline, so it could be a known defect and not the new one.
+            yield claim
+        elif trial.like(witness.verdict):
+            with Session(self.target.sweeping) as session:
+                shrinker = Shrinker(session, trial, witness.verdict, self.seconds)
+                shrinker.shrink(witness.sources[-1])
+            if shrinker.best is not trial:
+                yield dataclasses.replace(claim, trial=shrinker.best, verdict=shrinker.verdict)
+            yield claim
+
+    def _reproduced(self, claim: Claim) -> Claim | None:
+        """`claim` with the fewest settings under which its reproducer fails, if it ever does."""
+        outcome = claim.trial.outcome
+        poisoned = isinstance(outcome, Returned) and any(
+            POISON * np.dtype(output.dtype).itemsize in (output.data or b"")
+            for output in outcome.outputs
+        )
+        # Whether stray memory access crashes also depends on what the heap holds.
+        dirty = DIRTY_HEAP if poisoned or isinstance(outcome, Crashed) else {}
+        attempts = [(self.target.plain, dirty)]
+        if sweeping := FRAMEWORKS[self.target.spec.framework].sweeping:
+            attempts.append((self.target.sweeping, DIRTY_HEAP | dict(sweeping)))
+        for folder, environment in attempts:
+            candidate = dataclasses.replace(claim, environment=environment)
+            if self._script_fails(folder, candidate):
+                return candidate
+        return None
+
+    def _script_fails(self, folder: Any, claim: Claim) -> bool:
+        with Session(folder) as session:
+            outcome = session.run_source(_RUN_SCRIPT.format(claim.script()), 2 * claim.timeout)
+        if claim.verdict.kind in ("crash", "hang"):
+            return isinstance(outcome, Crashed | Hung)
+        return isinstance(outcome, Raised) and outcome.type == "SystemExit"
+
+    def _unstable(self, witness: Witness) -> Claim:
+        """The claim for a defect that a fresh process does not show: find the calls it needs."""
+        sweeping = FRAMEWORKS[self.target.spec.framework].sweeping
+        claim = dataclasses.replace(
+            self._claim(witness, self._fresh(witness)),
+            environment=DIRTY_HEAP | dict(sweeping),
+            repeats=_REPEATS,
+        )
+
+        def shows(earlier: list[tuple[Stack, Call]]) -> bool:
+            candidate = dataclasses.replace(claim, earlier=earlier, repeats=1)
+            return self._script_fails(self.target.sweeping, candidate)
+
+        earlier = list(self._calls_before(witness))
+        if not earlier or not shows(earlier):
+            return claim
+        step = len(earlier)
+        for _ in range(12):
+            step = (min(step, len(earlier)) + 1) // 2
+            for start in reversed(range(0, len(earlier), step)[:4]):
+                fewer = earlier[:start] + earlier[start + step :]
+                earlier = fewer if fewer and shows(fewer) else earlier
+        trial = self._fresh(witness, earlier)
+        return dataclasses.replace(claim, trial=trial, earlier=earlier, repeats=1)
+
+    def _calls_before(self, witness: Witness) -> Iterator[tuple[Stack, Call]]:
+        """The calls of its unit that came before it, back to the last that ended a process."""
+        history = []
+        for source in witness.sources:
+            stack, turn = expand(self.op, source)
+            calls = deal(self.op, stack, self.target.bindings(self.op), turn)
+            if source is witness.sources[-1]:
+                calls = calls[: calls.index(witness.record.call(self.op))]
+            history += [(stack, call) for call in calls]
+        with Session(self.target.sweeping) as session:
+            for index, (stack, call) in reversed(list(enumerate(history))):
+                (trial,) = attempt(session, self.op, stack, [call], self.seconds)
+                if isinstance(trial.outcome, Crashed | Hung):
+                    history = history[index + 1 :]
+                    break
+        return iter(history)
+
+    def _confirmed(self, claim: Claim) -> Confirmed:
+        example = exhibit.example(claim, self.inquiry.everyone, self.seconds)
+        name = claim.trial.call.binding.name
+        return Confirmed(claim.kind, name, claim.summary, claim.script(), example)
+
+
+def _arb_agrees(claim: Claim) -> bool:
+    """Whether an arithmetic defect is still one in rigorous arithmetic, within a time limit."""
+    trial = claim.trial
+    check = trial.judge.op.check_for(claim.verdict)
+    if not check or not check.confirm or not trial.like(claim.verdict):
+        return True
+    assert isinstance(trial.outcome, Returned)
+    evidence = trial.judge.evidence(trial.call.member, trial.outcome)
+    # Arb can stall inside C, where only ending its process interrupts it.
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    process = context.Process(target=_confirm, args=(check, evidence, claim.verdict.where, sender))
+    process.start()
+    figure = receiver.recv() if receiver.poll(_ARB_SECONDS) else None
+    process.kill()
+    process.join()
+    return figure is not None and not figure <= check.limit
+
+
+def _confirm(check: Check, evidence: Case, where: tuple[int, ...], sender: Connection) -> None:
+    with np.errstate(all="ignore"):
+        sender.send(check.confirm(evidence, where) if check.confirm else None)

@@ -1,0 +1,180 @@
+"""Making calls in a worker's child process, and surviving what they do to it."""
+
+import io
+import os
+import pickle
+import re
+import signal
+from collections.abc import Sequence
+from contextlib import suppress
+from multiprocessing.connection import Client, Connection
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import psutil
+
+from opconform import worker
+from opconform.errors import TargetError
+from opconform_cases.outcomes import Crashed, Hung, Outcome, Output, Raised, Returned, normalise
+
+MEMORY_CAP = 3 * 2**29
+"""What a child may allocate beyond what the framework's import took."""
+
+_TICK = 0.25
+_IMPORT_SECONDS = 300
+# A process that is neither computing nor asleep is starved or stopped. Give it this much longer.
+_PATIENCE = 60
+_TELLING = re.compile(r"Check failed|Fatal|Segmentation|what\(\)|corrupt|free\(\)|malloc|Error")
+
+
+class Request(NamedTuple):
+    """Calls that share their inputs: for each, the member to pass and the source of `call`."""
+
+    arrays: dict[str, Any]
+    options: dict[str, Any]
+    calls: list[tuple[int, str]]
+
+
+class Session:
+    """A child of the worker that listens in `folder`, replaced whenever it dies or hangs."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._connection: Connection | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End the child, so that the next call gets a fresh one."""
+        if self._connection:
+            with suppress(psutil.NoSuchProcess):
+                self._child.kill()
+            self._connection.close()
+            self._connection = None
+            for suffix in ("journal", "log"):
+                self._file(suffix).unlink(missing_ok=True)
+
+    def run_source(self, source: str, seconds: float) -> Outcome:
+        """The outcome of a `call` that takes no arguments."""
+        return self.run([Request({}, {}, [(0, source)])], seconds)[0][0]
+
+    def run(self, requests: Sequence[Request], seconds: float) -> list[list[Outcome]]:
+        """The outcomes of each request. After a hang, the rest of that request is left out."""
+        wire = [(_encoded(r.arrays), _encoded(r.options), r.calls) for r in requests]
+        results: list[list[Outcome]] = [[] for _ in requests]
+        todo = [(index, call) for index, r in enumerate(requests) for call in range(len(r.calls))]
+        killed_at = None
+        while todo:
+            first, start = todo[0]
+            arrays, options, calls = wire[first]
+            outcomes, failure = self._exchange(
+                [(arrays, options, calls[start:]), *wire[first + 1 :]], seconds
+            )
+            for (index, _), outcome in zip(todo, outcomes, strict=False):
+                results[index].append(outcome)
+            del todo[: len(outcomes)]
+            if not failure or not todo:
+                break
+            # SIGKILL comes from outside, unless the same call brings it on twice.
+            if isinstance(failure, Crashed) and failure.how == "SIGKILL" and killed_at != todo[0]:
+                killed_at = todo[0]
+                continue
+            index, _ = todo.pop(0)
+            results[index].append(failure)
+            if isinstance(failure, Hung):
+                todo = [place for place in todo if place[0] != index]
+        return results
+
+    def _file(self, suffix: str) -> Path:
+        return self._folder / f"{self._child.pid}.{suffix}"
+
+    def _connect(self) -> Connection:
+        try:
+            connection = Client(str(self._folder / "socket"), "AF_UNIX")
+            if not connection.poll(_IMPORT_SECONDS):
+                raise TargetError(f"its import did not finish in {_IMPORT_SECONDS} seconds")
+            self._child = psutil.Process(int(connection.recv_bytes()))
+            cap = self._child.memory_info().data + MEMORY_CAP
+            hard = self._child.rlimit(psutil.RLIMIT_DATA)[1]
+            self._child.rlimit(psutil.RLIMIT_DATA, (cap if hard < 0 else min(cap, hard), hard))
+        except (OSError, EOFError, psutil.Error) as error:
+            reason = _last_line(self._folder / "log") or "it gave no reason"
+            raise TargetError(f"its worker ended: {reason}") from error
+        return connection
+
+    def _exchange(self, batch: object, seconds: float) -> tuple[list[Outcome], Outcome | None]:
+        """Send a batch. Returns the outcomes that came, and what ended the child if it ended."""
+        connection = self._connection = self._connection or self._connect()
+        failure: Outcome | None = None
+        try:
+            connection.send_bytes(pickle.dumps(batch, worker.PROTOCOL))
+            if self._finishes(connection, seconds):
+                connection.recv_bytes()
+            else:
+                failure = Hung(seconds)
+        except (OSError, EOFError):
+            failure = self._death()
+        outcomes = _read_journal(self._file("journal").read_bytes())
+        if failure:
+            self.close()
+        else:
+            for suffix in ("journal", "log"):
+                os.truncate(self._file(suffix), 0)
+        return outcomes, failure
+
+    def _finishes(self, connection: Connection, seconds: float) -> bool:
+        """Wait while there is progress. Only time that the child could use counts against it."""
+        written, spent, cpu = -1, 0.0, 0.0
+        while not connection.poll(_TICK):
+            with suppress(psutil.NoSuchProcess):
+                before, cpu = cpu, sum(self._child.cpu_times()[:2])
+                asleep = self._child.status() == psutil.STATUS_SLEEPING
+                spent += max(cpu - before, _TICK if asleep else _TICK / _PATIENCE)
+            size = self._file("journal").stat().st_size
+            if size != written:
+                written, spent = size, 0.0
+            if spent >= seconds:
+                return False
+        return True
+
+    def _death(self) -> Crashed:
+        if not self._file("status").exists():
+            self.close()
+            raise TargetError("its worker was ended from outside")
+        code = os.waitstatus_to_exitcode(int(self._file("status").read_text()))
+        self._file("status").unlink()
+        how = signal.Signals(-code).name if code < 0 else f"exit status {code}"
+        return Crashed(how, _last_line(self._file("log")))
+
+
+def _encoded(values: dict[str, Any]) -> dict[str, Any]:
+    return {k: worker.encode(v) if isinstance(v, np.ndarray) else v for k, v in values.items()}
+
+
+def _read_journal(data: bytes) -> list[Outcome]:
+    outcomes: list[Outcome] = []
+    journal = io.BytesIO(data)
+    # A child that is killed while writing leaves part of a record.
+    with suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            first, second = pickle.load(journal)
+            if isinstance(first, str):
+                outcomes.append(Raised(first, second))
+            else:
+                outcomes.append(Returned([Output(*output) for output in first], second))
+    return outcomes
+
+
+def _last_line(log: Path) -> str:
+    """The line of a log that best tells why its process ended."""
+    with log.open("rb") as file:
+        file.seek(max(0, log.stat().st_size - 2**15))
+        lines = file.read().decode(errors="replace").strip().splitlines()
+    telling = [line for line in lines if _TELLING.search(line) and not line.startswith(" ")]
+    line = (telling or lines or [""])[-1]
+    return normalise(re.sub(r"^[FE]\d{4} [\d:.]+ +\d+ \S+\]|^[\d-]+ [\d:.]+: [FE] \S+\]", "", line))

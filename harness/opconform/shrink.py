@@ -1,0 +1,72 @@
+"""Making a failing case as small and plain as it can be while it fails the same way.
+
+First the recipe is made plainer, which changes shapes and indices together. Then the concrete
+arrays are cut and rounded.
+"""
+
+import dataclasses
+from collections.abc import Iterable
+
+from opconform.session import Session
+from opconform.sweep import Source
+from opconform.trial import Trial, attempt
+from opconform_cases import simplify
+from opconform_cases.calls import deal
+from opconform_cases.outcomes import Crashed, Hung, Verdict
+from opconform_cases.recipes import Recipe
+from opconform_cases.stack import Stack
+
+# Effort is counted in attempts and not in seconds, so that the result is the same on any machine.
+_EFFORT = 900
+_COST = {Crashed: 40, Hung: 300}
+
+
+class Shrinker:
+    """Holds the best trial so far."""
+
+    def __init__(self, session: Session, trial: Trial, verdict: Verdict, seconds: float) -> None:
+        self.best, self.verdict = trial, verdict
+        self._session, self._seconds, self._op = session, seconds, trial.judge.op
+        self._effort = 0
+        self._tried: set[bytes] = set()
+
+    def shrink(self, source: Source) -> None:
+        """Improve `best` until nothing helps or the effort is spent."""
+        if isinstance(source, Recipe):
+            self._shrink_recipe(source)
+        while self._first(simplify.smaller(self._op, self.best.alone, self.verdict.where)) or (
+            self._first(simplify.rounder(self.best.alone))
+        ):
+            pass
+
+    def _shrink_recipe(self, recipe: Recipe) -> None:
+        before = None
+        while before != recipe and self._effort < _EFFORT * 2 // 3:
+            before = recipe
+            for field in dataclasses.fields(recipe)[1:]:
+                for plainer in recipe.plainer(field.name):
+                    if self._fails(self._op.expand(plainer)):
+                        recipe = plainer
+                        break
+
+    def _first(self, candidates: Iterable[Stack]) -> bool:
+        return any(self._fails(stack) for stack in candidates)
+
+    def _fails(self, stack: Stack) -> bool:
+        """Try `stack` on the same binding, and keep it if a member fails the same way."""
+        identity = b"".join(stack.fingerprints())
+        if self._effort >= _EFFORT or identity in self._tried:
+            return False
+        self._tried.add(identity)
+        calls = deal(self._op, stack, [self.best.call.binding])
+        if type(self.best.outcome) in _COST:
+            calls = [call for call in calls if call.form == self.best.call.form][:1]
+        if not calls:
+            return False
+        trials = attempt(self._session, self._op, stack, calls, self._seconds)
+        self._effort += max(_COST.get(type(trial.outcome), 1) for trial in trials)
+        for trial in trials:
+            if verdict := trial.like(self.verdict):
+                self.best, self.verdict = trial, verdict
+                return True
+        return False

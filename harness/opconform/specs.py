@@ -1,0 +1,126 @@
+"""What the user types for a target or an op."""
+
+import dataclasses
+import re
+import shutil
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from packaging.version import InvalidVersion, Version
+
+from opconform.errors import TargetError, UsageError, unknown
+from opconform.releases import FRAMEWORKS
+from opconform_cases.ops import OPS
+
+DEFAULT_TARGETS = ("tensorflow==2.22.1", "mxnet==1.9.1", "mxnet==2.0.0b1")
+_MODES = ("eager",)
+_ALIASES = {"tf": "tensorflow", "mx": "mxnet", "np": "numpy"}
+_GRAMMAR = re.compile(
+    r"(?:(?P<file>.+?\.py)|(?P<name>[\w-]+))(?:==(?P<version>[^:@]*)|@(?P<python>.*?))?"
+    r"(?P<suffixes>(?::\w+)*)"
+)
+
+
+@dataclasses.dataclass(frozen=True)
+class Spec:
+    """A target as asked for: `NAME[==VERSION|@PYTHON][:MODE][:gpu]`, or `FILE.py[@PYTHON]`."""
+
+    framework: str
+    version: str = ""
+    python: str = ""
+    file: str = ""
+    mode: str = "eager"
+    device: str = "cpu"
+
+    @classmethod
+    def parse(cls, text: str) -> "Spec":
+        """Read one target."""
+        match = _GRAMMAR.fullmatch(text.strip())
+        if not match or match["python"] == "" or (match["file"] and match["version"]):
+            raise UsageError(
+                f"Cannot read the target {text!r}. Write NAME, NAME==VERSION, NAME@PYTHON or "
+                "FILE.py, as in tensorflow==2.18.1."
+            )
+        for suffix in match["suffixes"].lower().split(":")[1:]:
+            if suffix not in (*_MODES, "cpu"):
+                raise UsageError(
+                    f"The target {text!r} asks for {suffix!r}; only eager runs so far."
+                )
+        python = match["python"] or ""
+        if "/" in python or Path(python).is_dir() and python:
+            python = str(Path(python).expanduser().absolute())
+        if match["file"]:
+            file = Path(match["file"]).expanduser().absolute()
+            if not file.is_file():
+                raise UsageError(f"The target file {match['file']} does not exist.")
+            return cls("file", python=python, file=str(file))
+        name = _ALIASES.get(match["name"].lower(), match["name"].lower())
+        if name not in FRAMEWORKS or name == "file":
+            raise unknown(
+                "target", match["name"], [known for known in FRAMEWORKS if known != "file"]
+            )
+        version = "" if python else FRAMEWORKS[name].default_version
+        if match["version"] is not None:
+            try:
+                version = str(Version(match["version"]))
+            except InvalidVersion:
+                raise UsageError(f"{match['version']!r} in {text!r} is not a version.") from None
+        return cls(name, version, python)
+
+    def __str__(self) -> str:
+        name = _short(self.file) or self.framework
+        return name + (
+            f"=={self.version}" if self.version else self.python and f"@{_short(self.python)}"
+        )
+
+    def own_interpreter(self) -> Path:
+        """The interpreter of a target that needs no environment built."""
+        if not self.python:
+            return Path(sys.executable)
+        path = Path(self.python)
+        found = shutil.which(path / "bin" / "python" if path.is_dir() else path)
+        if not found:
+            raise TargetError(f"there is no interpreter at {self.python}")
+        return Path(found)
+
+
+def _short(path: str) -> str:
+    """A path as results store it: relative where it can be, and without the home folder's name."""
+    for base, prefix in ((Path.cwd(), "./"), (Path.home(), "~/")):
+        if path and Path(path).is_relative_to(base) and base != Path("/"):
+            return prefix + str(Path(path).relative_to(base))
+    return path
+
+
+def _items(texts: Iterable[str]) -> list[str]:
+    items = [item for text in texts for item in ([text] if "/" in text else text.split(","))]
+    return [item.strip() for item in items]
+
+
+def parse_targets(texts: Iterable[str]) -> list[Spec]:
+    """The targets asked for, each once, or else the default ones."""
+    return list(dict.fromkeys(map(Spec.parse, _items(texts) or DEFAULT_TARGETS)))
+
+
+def parse_ops(texts: Iterable[str]) -> list[str]:
+    """The ops asked for, by their own name or a binding's, in the order that they are listed."""
+    names = {name: [name] for name in OPS}
+    for op in OPS.values():
+        for binding in op.bindings:
+            for alias in {binding.name.lower(), binding.name.lower().rpartition(".")[2]} - set(OPS):
+                names.setdefault(alias, []).append(op.name)
+    chosen = set()
+    for item in _items(texts):
+        if item.lower() not in names:
+            raise unknown("op", item, OPS)
+        chosen.update(names[item.lower()])
+    return [name for name in OPS if name in chosen]
+
+
+def parse_duration(text: str) -> float:
+    """Seconds, from a text such as 90s, 10m or 1.5h."""
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([smh])", text.strip().lower())
+    if not match or not float(match[1]):
+        raise UsageError(f"Cannot read the duration {text!r}. Write it like 90s, 10m or 1.5h.")
+    return float(match[1]) * {"s": 1, "m": 60, "h": 3600}[match[2]]

@@ -1,0 +1,165 @@
+"""Starting the workers of a target, and checking them with one real call."""
+
+import contextlib
+import dataclasses
+import functools
+import os
+import signal
+import socket
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from opconform import environments, worker
+from opconform.errors import TargetError
+from opconform.releases import DIRTY_HEAP, FRAMEWORKS
+from opconform.session import Session
+from opconform.specs import Spec
+from opconform_cases.calls import bindings_for
+from opconform_cases.dialects import DIALECTS, Dialect
+from opconform_cases.op import Binding, Op
+from opconform_cases.outcomes import Raised, Returned
+
+_FILE_SETUP = """\
+import importlib.util
+import pathlib
+import sys
+
+path = pathlib.Path(sys.argv[1] if sys.argv[1:] else {path!r})
+sys.path.insert(0, str(path.parent))
+sys.dont_write_bytecode = True
+spec = importlib.util.spec_from_file_location(path.stem, path)
+ops = sys.modules.setdefault(path.stem, importlib.util.module_from_spec(spec))
+spec.loader.exec_module(ops)"""
+
+_GREETING = """\
+def call():
+    smallest = np.array([np.finfo("float32").tiny], "float32")
+    half = {tensor} * 0.5
+    names = " ".join(dir(globals().get("ops")))
+    return [np.array({version}), np.array(names), {fetch}], {{}}"""
+_GREETING_SECONDS = 60
+
+
+@dataclasses.dataclass(frozen=True)
+class Target:
+    """A target whose workers are listening."""
+
+    id: str
+    spec: Spec
+    version: str
+    flushes_subnormals: bool
+    functions: frozenset[str]
+    """The names that a user's file defines."""
+    sweeping: Path
+    """The folder of the worker that runs with the framework's sweeping settings."""
+    plain: Path
+    """The folder of the worker that runs as users do, but for its dirty heap."""
+
+    @property
+    def dialect(self) -> Dialect:
+        """How it is spoken to."""
+        return DIALECTS[self.spec.framework]
+
+    @property
+    def setup(self) -> str:
+        """The source that imports it."""
+        return _setup(self.spec)
+
+    def bindings(self, op: Op[Any]) -> list[Binding]:
+        """The bindings of `op` that it has."""
+        missing = self.spec.file and op.name not in self.functions
+        return [] if missing else _bindings(op, self.spec.framework, self.version)
+
+
+_bindings = functools.cache(bindings_for)
+
+
+def _setup(spec: Spec) -> str:
+    return _FILE_SETUP.format(path=spec.file) if spec.file else DIALECTS[spec.framework].setup
+
+
+@contextlib.contextmanager
+def started(
+    specs: Sequence[Spec], announce: Callable[[str], None], *, confirming: bool = True
+) -> Iterator[tuple[list[Target], dict[str, str]]]:
+    """Start every target that can run. Yields them, and for each of the others the reason.
+
+    Without `confirming`, a target gets only its sweeping worker.
+    """
+    with contextlib.ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="opconform-")))
+        threads = stack.enter_context(ThreadPoolExecutor(len(specs)))
+        workers = stack.enter_context(contextlib.ExitStack())
+
+        def start(index: int, spec: Spec) -> Target:
+            python = environments.interpreter(spec, announce)
+            settings = FRAMEWORKS[spec.framework].sweeping
+            sweeping = workers.enter_context(_worker(spec, python, scratch / f"{index}", settings))
+            plain = sweeping
+            if settings and confirming:
+                plain = workers.enter_context(_worker(spec, python, scratch / f"{index}p", {}))
+            return _greet(spec, sweeping, plain)
+
+        futures = [threads.submit(start, index, spec) for index, spec in enumerate(specs)]
+        targets, failures = [], {}
+        for spec, future in zip(specs, futures, strict=True):
+            try:
+                targets.append(future.result())
+            except TargetError as error:
+                failures[str(spec)] = str(error)
+        yield targets, failures
+
+
+@contextlib.contextmanager
+def _worker(spec: Spec, python: Path, folder: Path, settings: Any) -> Iterator[Path]:
+    folder.mkdir()
+    # A fork keeps only its own thread, so libraries must start none on import.
+    threads = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
+    environment = {**os.environ, **threads, **DIRTY_HEAP, **FRAMEWORKS[spec.framework].always}
+    # A release is kept clear of PYTHONPATH. The user's own build is run as it is.
+    program = [str(python), *(["-I"] if spec.version else []), worker.__file__]
+    with socket.socket(socket.AF_UNIX) as listener, (folder / "log").open("wb") as log:
+        try:
+            listener.bind(str(folder / "socket"))
+            listener.listen(128)
+            process = subprocess.Popen(
+                [*program, str(listener.fileno()), str(folder), _setup(spec)],
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                env=environment | dict(settings),
+                pass_fds=[listener.fileno()],
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise TargetError(f"its worker cannot start: {error}") from error
+    try:
+        yield folder
+    finally:
+        # Closing its input tells the worker to end its children and itself.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.communicate(timeout=1)
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def _greet(spec: Spec, sweeping: Path, plain: Path) -> Target:
+    dialect = DIALECTS[spec.framework]
+    source = _GREETING.format(
+        tensor=dialect.tensor.format("smallest"),
+        version=dialect.version,
+        fetch=dialect.fetch.format("half"),
+    )
+    with Session(sweeping) as session:
+        outcome = session.run_source(source, _GREETING_SECONDS)
+    if not isinstance(outcome, Returned):
+        reason = f"{outcome.type}: {outcome.message}" if isinstance(outcome, Raised) else outcome
+        raise TargetError(f"its first call failed: {reason}")
+    version, names, half = (output.array().item() for output in outcome.outputs)
+    functions = frozenset(names.split())
+    return Target(str(spec), spec, spec.version or version, half == 0, functions, sweeping, plain)

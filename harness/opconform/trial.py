@@ -1,0 +1,52 @@
+"""Running and judging single stacks, outside a sweep."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from opconform.session import Session
+from opconform.sweep import request
+from opconform_cases.calls import Call
+from opconform_cases.judge import Judge
+from opconform_cases.op import Op
+from opconform_cases.outcomes import SEVERITY, Outcome, Verdict, worst
+from opconform_cases.stack import Stack
+
+
+class Trial(NamedTuple):
+    """One call, with what came of it."""
+
+    judge: Judge
+    call: Call
+    outcome: Outcome
+    verdicts: list[Verdict]
+
+    @property
+    def alone(self) -> Stack:
+        """Its case, as a stack of one."""
+        return self.judge.stack.only(self.call.member)
+
+    @property
+    def severity(self) -> int:
+        """The rank of its worst verdict. Lower is worse."""
+        return SEVERITY[worst(self.verdicts)]
+
+    def like(self, verdict: Verdict) -> Verdict | None:
+        """Its verdict that belongs to the same finding as `verdict` and is as bad, if any."""
+        wanted = (verdict.check, verdict.kind, verdict.cause)
+        return next((v for v in self.verdicts if (v.check, v.kind, v.cause) == wanted), None)
+
+
+def attempt(
+    session: Session,
+    op: Op[Any],
+    stack: Stack,
+    calls: Sequence[Call],
+    seconds: float,
+    earlier: Sequence[tuple[Stack, Call]] = (),
+) -> list[Trial]:
+    """Make and judge `calls`, after some `earlier` ones whose outcomes do not matter."""
+    requests = [request(op, before, [call]) for before, call in earlier]
+    outcomes = session.run([*requests, request(op, stack, calls)], seconds)[-1]
+    judge, calls = Judge(op, stack), calls[: len(outcomes)]
+    judged = zip(calls, outcomes, judge.judge(calls, outcomes), strict=True)
+    return [Trial(judge, *one) for one in judged]

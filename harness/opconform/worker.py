@@ -1,0 +1,151 @@
+"""The program that runs under a target's interpreter.
+
+It needs only the standard library, NumPy and the framework, and knows no op: calls arrive as source
+text. It imports the framework once and then only forks, one child for each connection, because a
+fork is cheap and a process that has run an op cannot safely fork.
+
+A child appends each outcome to its journal at once. If it dies, the journal shows which call killed
+it and keeps the outcomes before that.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+import pickle
+import resource
+import select
+import signal
+import socket
+import sys
+import traceback
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+PROTOCOL = 4
+_LARGEST_OUTPUT = 2**26
+_LONGEST_MESSAGE = 4000
+
+_dtype_name = functools.lru_cache(maxsize=None)(str)
+
+
+def encode(array: Any) -> tuple[str, tuple[int, ...], bytes | None]:
+    """An array as built-in types. NumPy's own pickles do not cross from 2.x to 1.x."""
+    array = np.asarray(array)
+    sendable = array.nbytes <= _LARGEST_OUTPUT and not array.dtype.hasobject
+    return _dtype_name(array.dtype), array.shape, array.tobytes() if sendable else None
+
+
+def _decode(dtype: str, shape: tuple[int, ...], data: bytes, member: int | None) -> Any:
+    if dtype == "bfloat16":
+        with contextlib.suppress(ImportError):
+            import ml_dtypes  # noqa: F401  (teaches NumPy the name)
+    array = np.frombuffer(data, dtype).reshape(shape)
+    return array if member is None else array[member, ...]
+
+
+def _attempt(function: Any, arrays: dict[str, Any], options: dict[str, Any], member: int) -> Any:
+    try:
+        given, originals = [], {}
+        code = function.__code__
+        for name in code.co_varnames[: code.co_argcount]:
+            value = arrays[name] if name in arrays else options[name]
+            if type(value) is tuple:
+                dtype, shape, data = value
+                originals[name] = _decode(dtype, shape, data, member if name in arrays else None)
+                value = originals[name].copy()
+            given.append(list(value) if type(value) is list else value)
+        outputs, after = function(*given)
+        changed = any(after[name].tobytes() != originals[name].tobytes() for name in after)
+        return [encode(output) for output in outputs], changed
+    except (Exception, SystemExit) as error:
+        return type(error).__name__, str(error)[:_LONGEST_MESSAGE]
+
+
+def _answer(connection: Connection, folder: Path, namespace: dict[str, Any]) -> None:
+    """A child's life: run batches until the other end hangs up."""
+    flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+    journal = os.open(folder / f"{os.getpid()}.journal", flags)
+    log = os.open(folder / f"{os.getpid()}.log", flags)
+    os.dup2(log, 1)
+    os.dup2(log, 2)
+
+    @functools.lru_cache(maxsize=None)
+    def compiled(source: str) -> Any:
+        exec(source, namespace)
+        return namespace["call"]
+
+    connection.send_bytes(str(os.getpid()).encode())
+    with contextlib.suppress(EOFError, ConnectionError):
+        while True:
+            for arrays, options, calls in pickle.loads(connection.recv_bytes()):
+                for member, source in calls:
+                    outcome = _attempt(compiled(source), arrays, options, member)
+                    os.write(journal, pickle.dumps(outcome, PROTOCOL))
+            connection.send_bytes(b"done")
+
+
+def _fork(connection: Connection, folder: Path, namespace: dict[str, Any], others: Any) -> int:
+    pid = os.fork()
+    if pid:
+        return pid
+    status = 1
+    try:
+        signal.set_wakeup_fd(-1)
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        for inherited in others:
+            inherited.close()
+        _answer(connection, folder, namespace)
+        status = 0
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(status)
+
+
+def _serve(listener: socket.socket, folder: Path, namespace: dict[str, Any]) -> None:
+    """Fork for each connection, and note how each child ended, until standard input closes."""
+    children: dict[int, Connection] = {}
+    woken, waker = socket.socketpair()
+    waker.setblocking(False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    signal.set_wakeup_fd(waker.fileno())
+    while True:
+        ready = select.select([0, listener, woken], [], [])[0]
+        if 0 in ready:
+            break
+        if listener in ready:
+            connection = Connection(listener.accept()[0].detach())
+            others = [listener, woken, waker, *children.values()]
+            children[_fork(connection, folder, namespace, others)] = connection
+        if woken in ready:
+            woken.recv(4096)
+            for pid in list(children):
+                ended, status = os.waitpid(pid, os.WNOHANG)
+                if ended:
+                    (folder / f"{pid}.status").write_text(str(status))
+                    children.pop(pid).close()
+    for pid in children:
+        os.kill(pid, signal.SIGKILL)
+        os.waitpid(pid, 0)
+
+
+def main() -> None:
+    """Arguments: the listening socket's descriptor, a scratch folder, and the set-up source."""
+    descriptor, folder, setup = sys.argv[1:]
+    del sys.argv[1:]
+    sys.path[:] = [entry for entry in sys.path if entry != str(Path(__file__).resolve().parent)]
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    namespace = {"np": np}
+    exec(setup, namespace)
+    _serve(socket.socket(fileno=int(descriptor)), Path(folder), namespace)
+    # Unloading a framework takes a second and achieves nothing.
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -38,7 +38,7 @@ MESSAGES: dict[str, tuple[str, ...]] = {
         r"diag_index (must|to) have at least (one|1) element",
     ),
     "k_order": (r"must not be larger than upper_diag_index: (?P<low>-?\d+) > (?P<high>-?\d+)",),
-    "padding_scalar": (r"(?i)padding\w* must be (a )?scalar",),
+    "padding_scalar": (r"(?i)padding\w* must be (a )?scalar", r"truth value of an (empty )?array"),
     "align": (r"Value for attr 'align' of",),
 }
 

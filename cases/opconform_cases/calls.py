@@ -1,6 +1,7 @@
 """Dealing the members of a stack out to bindings, and writing the source of each call."""
 
 import functools
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 from packaging.specifiers import SpecifierSet
 
 from opconform_cases.dialects import Form
+from opconform_cases.dtypes import NAMES, NDArray
 from opconform_cases.op import Binding, Op, Role
 from opconform_cases.stack import Stack
 
@@ -50,9 +52,12 @@ def deal(op: Op[Any], stack: Stack, bindings: Sequence[Binding], turn: int = 0) 
         elif binding.dtypes and stack.dtype not in binding.dtypes:
             calls.append(Call(0, binding, forms[0]))
         else:
+            own = [form for form in forms if form in binding.forms]
             varies = _has_scalars(op, binding, stack)
-            ways += [(binding, form) for form in (forms if varies else forms[:1])]
-    for index in range(max(stack.size, len(ways)) if ways else 0):
+            ways += [(binding, form) for form in (own if varies else own[:1])]
+    # Integers this large often crash or hang, which is costly, and do so whichever way they go.
+    count = min(2, len(ways)) if stack.beyond_int32 else max(stack.size, len(ways))
+    for index in range(count if ways else 0):
         calls.append(Call(index % stack.size, *ways[(turn + index) % len(ways)]))
     return calls
 
@@ -73,15 +78,20 @@ def _forms(op: Op[Any], stack: Stack, forms: Sequence[Form]) -> list[Form]:
         barred.add("tensor")  # Making the tensor would fail or truncate, and the op be blamed.
     for name, value in (stack.arrays | stack.options).items():
         is_scalar = op.arguments[name] is Role.VALUE and value.ndim == (name in stack.arrays)
-        # TensorFlow caches Python scalars by equality, and so confuses the two zeros.
-        if is_scalar and _has_negative_zero(value):
+        if is_scalar and not _survives_python(value):
             barred.add("python")
     return [form for form in forms if form not in barred]
 
 
-def _has_negative_zero(value: Any) -> bool:
-    parts = np.array([value.real, value.imag], np.float64)
-    return bool((np.signbit(parts) & (parts == 0)).any())
+def _survives_python(value: NDArray) -> bool:
+    """Whether TensorFlow turns these Python numbers back into the same bits.
+
+    It caches scalars by equality, which confuses the two zeros, and it makes complex64 and
+    bfloat16 by an arithmetic cast, which flushes subnormals. Neither is the doing of the op.
+    """
+    wide = value.astype(np.complex128).ravel().view(np.float64).tolist()
+    least = 2.0**-126 if NAMES[value.dtype] in ("complex64", "bfloat16") else 0.0
+    return not any(math.copysign(1, x) < 0 if x == 0 else abs(x) < least for x in wide)
 
 
 def _has_scalars(op: Op[Any], binding: Binding, stack: Stack) -> bool:
@@ -95,7 +105,7 @@ def _passed(op: Op[Any], binding: Binding, stack: Stack) -> tuple[tuple[str, Rol
         role = op.arguments[name]
         if name in stack.arrays:
             passed.append((name, role if stack.arrays[name].ndim == 1 else Role.TENSOR))
-        elif name in stack.options or binding.explicit:
+        elif name in stack.options or (binding.explicit and op.defaults[name] is not None):
             passed.append((name, role))
     return tuple(passed)
 
@@ -145,7 +155,7 @@ def _source(
     ]
     call = f"{binding.name}({', '.join(filter(None, [*arguments, binding.extra]))})"
     body = [f"{name} = {binding.tensor.format(dialect.tensor.format(name))}" for name in tensors]
-    body.append(f"result = {call}")
+    body += filter(None, [f"result = {call}", dialect.wait])
     if binding.returns != "{}":
         body.append(f"result = {binding.returns.format('result')}")
     fetched = dialect.fetch.format("result")

@@ -28,6 +28,8 @@ class Dialect:
     unsupported: str
     """Matches "Type: message" of an error that says that a dtype or an option is not there."""
     dtype: str = "{}"
+    wait: str = ""
+    """Waits for a call that runs in the background."""
     forms: tuple[Form, ...] = ("python", "numpy")
     holds: tuple[str, ...] = EVERY
     """The dtypes that its tensors can be asked to have."""
@@ -40,7 +42,7 @@ TENSORFLOW = Dialect(
     version="tf.__version__",
     tensor="tf.constant({})",
     fetch="{}.numpy()",
-    unsupported=r"Could not find (valid )?device for node|not in the list of allowed values",
+    unsupported=r"Could not find (valid )?device for node|attr 'T' of \w+ is not in the list",
     dtype="tf.as_dtype({})",
     forms=("python", "numpy", "tensor"),
 )
@@ -54,6 +56,7 @@ MXNET = Dialect(
     version="mx.__version__",
     tensor="mx.np.array({0}, dtype={0}.dtype)",
     fetch="{}.asnumpy()",
+    wait="mx.nd.waitall()",
     unsupported=r"only supports? (32-bit and 64-bit )?floating point|does not support \w+ type"
     r"|Unknown type enum|Invalid Input: '\w+', valid values are|^KeyError: <class 'numpy",
     holds=tuple(name for name in EVERY if name not in (*COMPLEX, "bfloat16")),

@@ -16,7 +16,8 @@ EVERY = (*INEXACT, *HALF, *INTEGER, "bool")
 
 # NumPy works out `dtype.name` afresh on every use, which is slow enough to show in a profile.
 NAMES = {np.dtype(name): name for name in EVERY}
-LIMITS: dict[str, Any] = {name: ml_dtypes.finfo(name) for name in (*INEXACT, *HALF)}
+_finfo: Any = ml_dtypes.finfo
+LIMITS = {name: _finfo(name) for name in (*INEXACT, *HALF)}
 
 
 def cast(values: NDArray, dtype: str) -> NDArray:

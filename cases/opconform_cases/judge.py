@@ -127,7 +127,7 @@ class Judge:
         dtype = self.stack.dtype
         if binding.removed and re.search(binding.removed, error.message):
             return [Verdict("removal", "differs", "was removed, and says so")]
-        if re.search(binding.dialect.unsupported, f"{error.type}: {error.message}"):
+        if re.search(binding.dialect.unsupported, str(error)):
             if dtype in binding.dtypes and not self.broken and not self.absurd:
                 says = f"refuses {dtype}, which it is meant to take"
                 return [Verdict("support", "unexpected_error", says, dtype)]
@@ -147,7 +147,8 @@ class Judge:
             return [Verdict("removal", "missing_error", "was removed, but still answers")]
         cause = self.cause(call.member)
         if self.broken:
-            return [Verdict("validation", "missing_error", "accepts an invalid input", cause)]
+            says = "returns an answer in place of an error"
+            return [Verdict("validation", "missing_error", says, cause)]
         if [output.shape for output in outcome.outputs] != [s for s, _ in self.layout.values()]:
             if self.absurd:
                 says = "returns a wrong shape where it can only refuse"

@@ -39,7 +39,8 @@ class General(Square):
     )
     spoil: str | None = choice(
         *(None,) * 20,
-        *("zero row", "zero column", "repeated row", "nan", "infinity", "-0", "subnormal"),
+        *("zero row", "zero column", "repeated row", "subnormal column"),
+        *("nan", "infinity", "-0", "subnormal"),
     )
 
 
@@ -156,6 +157,9 @@ def general(recipe: General) -> NDArray:
             a[which, i] = 0
         elif recipe.spoil == "zero column":
             a[which, :, i] = 0
+        elif recipe.spoil == "subnormal column":
+            column = build.bits.signed((len(which), build.n))
+            a[which, :, i] = column * build.special("subnormal")
         elif recipe.spoil == "repeated row":
             a[which, i] = a[which, j]
         else:
@@ -213,7 +217,8 @@ def hermitian(recipe: Hermitian, upper: bool = False) -> NDArray:
         else:
             a[which, i, j] = a[which, j, i] = build.special(recipe.spoil)
     if recipe.unread:
-        junk = {"zeros": 0.0, "nan": math.nan, "numbers": build.rounded(99.0)}[recipe.unread]
+        filling = {"zeros": 0.0, "nan": math.nan}.get(recipe.unread)
+        junk = build.rounded(99.0) if filling is None else filling
         read = np.tri(build.n, dtype=bool)
         a = np.where(read.T if upper else read, a, junk)
     return build.finish(a)

@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
-from opconform_cases.dialects import DIALECTS, Dialect
+from opconform_cases.dialects import DIALECTS, Dialect, Form
 from opconform_cases.dtypes import NDArray
 from opconform_cases.outcomes import Kind, Output, Verdict
 from opconform_cases.recipes import Recipe
@@ -55,6 +55,8 @@ class Check:
     measure: Callable[..., NDArray]
     says: str
     """Completes a sentence that begins with the binding's name."""
+    expects: str
+    """Completes "expected ..."."""
     kind: Kind = "wrong_value"
     limit: float = 0.0
     """The largest figure that passes. Zero for a measure that answers yes or no."""
@@ -96,6 +98,8 @@ class Binding:
     """Further arguments, as source."""
     when: Callable[[Case], bool] = lambda case: True
     versions: str = ""
+    forms: tuple[Form, ...] = ("python", "numpy", "tensor")
+    """The forms of scalar that its documentation admits, of those that its framework has."""
     tensor: str = "{}"
     """Adapts the dialect's tensor."""
     returns: str = "{}"
@@ -152,7 +156,7 @@ class Op(Generic[R]):
     classify: Callable[[Case, tuple[int, ...]], str] = lambda case, where: ""
     """Names the input class at an index of a case with its facts. One class is one finding."""
     messages: Mapping[str, Sequence[str]]
-    """For each rule, the frameworks' messages for it. A named group must match the rule's number."""
+    """The frameworks' messages for each rule. A named group must match the rule's number."""
 
     bindings: Sequence[Binding]
 

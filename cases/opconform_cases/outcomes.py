@@ -41,6 +41,9 @@ class Raised(NamedTuple):
         """The text as it is compared."""
         return _normalised(self.raw)
 
+    def __str__(self) -> str:
+        return f"{self.type}: {self.message}"
+
 
 class Crashed(NamedTuple):
     """The process died."""
@@ -97,6 +100,11 @@ class Verdict(NamedTuple):
         """Whether this becomes a finding."""
         return self.kind in DEFECTS
 
+    @property
+    def is_marginal(self) -> bool:
+        """Whether a numeric check fails by so little that a clearer case would be a better one."""
+        return self.figure < 10
+
 
 def worst(verdicts: Iterable[Verdict]) -> Kind:
     """The kind that stands for a whole call."""
@@ -114,7 +122,7 @@ def normalise(raw: str) -> str:
         (r"(?s); Op<name=.*|All kernels registered for op.*", ""),
         (r"(?<![\w/])(\.{0,2}/|\w+/)[\w./+-]*\.(cc|h|cu|cpp|py|so)(:\d+)?:?", ""),
         (r"\b0x[0-9a-f]{6,}\b", "0x…"),
-        (r"\bMXNetError:", ""),
+        (r"\bMXNetError:|by allocator \w+", ""),
         (r"\s+", " "),
     ):
         raw = re.sub(pattern, replacement, raw)

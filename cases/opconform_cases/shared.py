@@ -11,7 +11,9 @@ from opconform_cases.measures import changed_entries
 from opconform_cases.op import Check
 from opconform_cases.stack import Case, Stack
 
-SAME_BITS = Check("values", changed_entries, "returns wrong entries")
+SAME_BITS = Check(
+    "values", changed_entries, "returns wrong entries", "the reference's entries, bit for bit"
+)
 
 MXNET_DTYPES = ("float32", "float64", "float16", "int32", "int64", "int8", "uint8")
 
@@ -21,6 +23,7 @@ RANK_MESSAGES = (
     r"ndim(\(\))? >= (?P<least>\d+) \((?P<rank>\d+) vs",
     r"(?P<rank>\d+)-dimensional array given",
     r"requires an array of at least two dimensions|at least two-dimensional",
+    r"No square matrix as input",  # Nor is a vector one.
 )
 SQUARE_MESSAGES = (
     r"must be squares?, got ?(?P<rows>\d+) != (?P<cols>\d+)",

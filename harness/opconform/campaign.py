@@ -29,8 +29,8 @@ class Stream:
     def drawn(cls, cells: Sequence[Cell], settings: Settings) -> "Stream":
         """The op's pinned cases, and then its endless seeded stream."""
         pinned = PINNED.get(cells[0].op.name, []) if settings.pinned else []
-        fitting = [stack for stack in pinned if stack.longest_axis <= settings.max_dim]
-        draws = (Draw(settings.seed, index, settings.max_dim) for index in itertools.count())
+        fitting = [stack for stack in pinned if stack.longest_axis <= settings.draw.max_dim]
+        draws = (dataclasses.replace(settings.draw, index=index) for index in itertools.count())
         return cls(cells, itertools.chain([fitting] if fitting else [], draws))
 
     @property

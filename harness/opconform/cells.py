@@ -14,7 +14,7 @@ from opconform_cases.outcomes import SEVERITY, Verdict, worst
 
 _WITNESSES = 3
 # Each crash costs a process and each hang its time limit, so a cell this broken is given up.
-_MOST = {"crash": 400, "hang": 12}
+_MOST = {"crash": 400, "hang": 80}
 # A cell's inputs have run out when this many units in a row bring almost nothing new.
 _BARREN_UNITS = 12
 
@@ -38,8 +38,8 @@ class Before(NamedTuple):
 class Witness(NamedTuple):
     """A call that shows a defect."""
 
-    rank: tuple[int, int, int]
-    """Lower is better: the worst kind, the smallest input, the earliest."""
+    rank: tuple[int, ...]
+    """Lower is better: the worst and clearest, the first binding, the smallest, the earliest."""
     sources: Sequence[Source]
     """The sources of its unit up to its own, which is the last."""
     record: Record
@@ -84,6 +84,7 @@ class Cell:
         self.remarks: collections.Counter[Remark] = collections.Counter()
         self.remark_errors: dict[Remark, str] = {}
         self.groups: dict[Signature, Group] = collections.defaultdict(Group)
+        self.doubted: list[str] = []
         self.structures = 0
         self.cut_short = ""
         self._barren = 0
@@ -100,11 +101,14 @@ class Cell:
 
     def finding_id(self, signature: Signature) -> str:
         """A name that stays the same across versions, seeds and shrunk inputs."""
-        spec = self.target.spec
-        parts = (spec.framework, spec.mode, spec.device, self.op.name, *signature)
+        parts = (*self.target.key, self.op.name, *signature)
         digest = hashlib.sha1(repr(parts).encode(), usedforsecurity=False).hexdigest()
         check = signature.check.lower().replace(" ", "-")
-        return f"{spec.framework}-{self.op.name}-{check}-{digest[:6]}"
+        return f"{self.target.spec.framework}-{self.op.name}-{check}-{digest[:6]}"
+
+    def knows(self, signature: Signature) -> bool:
+        """Whether a baseline lists this finding."""
+        return False
 
     def take(self, sources: Sequence[Source], unit: Sequence[Swept]) -> None:
         """Count the calls of one unit, as far as they are wanted."""
@@ -160,7 +164,8 @@ class Cell:
                 if verdict.kind == kind and not blamed:
                     group.kinds[kind] += 1
                     blamed = True
-                rank = (SEVERITY[verdict.kind], swept.weight, len(self.seen))
+                clarity = (SEVERITY[verdict.kind], verdict.is_marginal)
+                rank = (*clarity, record.key[1], swept.weight, len(self.seen))
                 group.offer(Witness(rank, sources, record, verdict, before))
             elif verdict.kind != "conforms":
                 remark = Remark(verdict.kind, binding, verdict.says, verdict.cause)
@@ -171,7 +176,8 @@ class Cell:
         """Merge special input classes into the plain one, where a check fails on that as well."""
         for signature in list(self.groups):
             plain = signature._replace(cause="")
-            if signature.cause and is_input_class(signature.cause) and plain in self.groups:
+            alike = plain in self.groups and self.knows(plain) == self.knows(signature)
+            if signature.cause and is_input_class(signature.cause) and alike:
                 special = self.groups.pop(signature)
                 self.groups[plain].bindings += special.bindings
                 self.groups[plain].kinds += special.kinds
@@ -179,6 +185,7 @@ class Cell:
     def doubt(self, signature: Signature, why: str) -> None:
         """Count a group that could not be confirmed as undecided."""
         group = self.groups.pop(signature)
+        self.doubted.append(self.finding_id(signature))
         self.kinds -= group.kinds
         self.kinds["undecided"] += group.kinds.total()
         for binding, count in group.bindings.items():

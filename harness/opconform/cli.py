@@ -14,6 +14,7 @@ from opconform.errors import OpconformError, UsageError
 
 if TYPE_CHECKING:
     from opconform.settings import Settings
+    from opconform_reports.model import Results
 
 app = typer.Typer(
     help="Hold the linear algebra of TensorFlow and MXNet against a reference implementation.",
@@ -40,12 +41,12 @@ MaxDim = Annotated[
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, max=256, help="Processes. Default: one a core.")]
 Timeout = Annotated[
-    str, typer.Option(metavar="TIME", help="How long one call may take before it is a hang.")
+    str, typer.Option(metavar="TIME", help="How long one call may compute before it is a hang.")
 ]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the report goes.")]
 
 _OUT = Path("opconform-report")
-_TIMEOUT = "15s"
+_TIMEOUT = "5s"
 
 
 @contextlib.contextmanager
@@ -78,7 +79,6 @@ def _settings(
 ) -> "Settings":
     from opconform import specs
     from opconform.settings import Settings
-    from opconform_cases.recipes import DEFAULT_MAX_DIM
 
     if cases and budget:
         raise UsageError("Give either --cases or --budget, not both.")
@@ -87,12 +87,22 @@ def _settings(
         ops=specs.parse_ops(op or ()),
         cases=cases,
         budget=None if budget is None else specs.parse_duration(budget),
-        seed=seed or 0,
-        max_dim=max_dim or DEFAULT_MAX_DIM,
+        seed=seed,
+        max_dim=max_dim,
         jobs=jobs or len(os.sched_getaffinity(0)),
         timeout=specs.parse_duration(timeout),
         pinned=pinned,
     )
+
+
+def _publish(results: "Results", out: Path, start: float) -> None:
+    from opconform import output, terminal
+
+    # A run in which nothing could start does not replace an earlier report. A gate's does, since
+    # CI would otherwise show the last passing one.
+    if results.cells or results.gate or not (out / "results.json").exists():
+        output.write(out, results)
+    terminal.summary(results, out, time.monotonic() - start)
 
 
 @app.command()
@@ -126,12 +136,50 @@ def run(
         )
         output.claim(out)
         with terminal.Display() as display:
-            results, _ = runner.run(settings, display)
-        # A run in which nothing could start does not replace an earlier report.
-        if results.cells or not (out / "results.json").exists():
-            output.write(out, results)
-        terminal.summary(results, out, time.monotonic() - start)
+            results = runner.run(settings, display)
+        _publish(results, out, start)
     raise typer.Exit(0 if results.complete else 3)
+
+
+@app.command()
+def gate(
+    baseline: Annotated[Path, typer.Option(metavar="FILE", help="The file to hold targets to.")],
+    update: Annotated[bool, typer.Option("--update", help="Write the baseline instead.")] = False,
+    target: Targets = None,
+    op: Ops = None,
+    cases: Cases = None,
+    seed: Seed = None,
+    max_dim: MaxDim = None,
+    jobs: Jobs = None,
+    timeout: Timeout = _TIMEOUT,
+    out: Out = _OUT,
+) -> None:
+    """Replay a baseline's cases, and exit 1 for whatever has got worse since."""
+    start = time.monotonic()
+    from opconform import output, runner, terminal
+    from opconform.gate import Check, Update
+    from opconform_reports.wording import gate_verdict
+
+    with _reporting():
+        settings = _settings(
+            target,
+            op,
+            cases=cases,
+            seed=seed,
+            max_dim=max_dim,
+            jobs=jobs,
+            timeout=timeout,
+            pinned=False,
+        )
+        job = Update(baseline) if update else Check(baseline)
+        output.claim(out)
+        with terminal.Display() as display:
+            results = job.finish(runner.run(settings, display, job.plan))
+        _publish(results, out, start)
+        if not update:
+            terminal.say(gate_verdict(results), "bold")
+    is_new = not update and any(finding.status == "new" for finding in results.findings)
+    raise typer.Exit(1 if is_new else 0 if results.complete else 3)
 
 
 @app.command()

@@ -26,7 +26,10 @@ def findings(
         cell.fold()
         for signature, group in cell.groups.items():
             name = cell.finding_id(signature)
-            inquiry = Inquiry(name, cell.op.name, cell.target, group.witnesses, targets, settings)
+            known = cell.knows(signature)
+            inquiry = Inquiry(
+                name, cell.op.name, cell.target, group.witnesses, known, targets, settings
+            )
             inquiries.append((cell, signature, name, pool.submit(investigate, inquiry)))
     found = []
     for done, (cell, signature, name, future) in enumerate(inquiries):
@@ -47,7 +50,7 @@ def findings(
                 op=cell.op.name,
                 binding=result.binding,
                 kind=result.kind,
-                status="new",
+                status="known" if cell.knows(signature) else "new",
                 summary=result.summary,
                 reproducer=f"reproducers/{_folder(cell.target, targets)}/{name}.py",
                 check=signature.check,
@@ -90,8 +93,8 @@ def results(
     return model.Results(
         format=model.FORMAT,
         opconform=importlib.metadata.version("opconform"),
-        seed=settings.seed,
-        max_dim=settings.max_dim,
+        seed=settings.draw.seed,
+        max_dim=settings.draw.max_dim,
         complete=not problems,
         problems=problems,
         targets=[

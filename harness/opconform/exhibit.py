@@ -31,7 +31,7 @@ def example(claim: Claim, everyone: Sequence[Target], seconds: float) -> Example
     reference, expected = _reference(judge, where)
     answers = [reference]
     if claim.before and claim.before.error:
-        answers.append(Answer("baseline", "", "", error=claim.before.error))
+        answers.append(Answer("baseline", "", "", error=claim.before.error, raised=True))
     answers.append(answer(claim.target, trial, expected, where, claim.verdict.kind))
     for other in everyone:
         calls = dealing.deal(judge.op, judge.stack, other.bindings(judge.op), turn=1)
@@ -79,8 +79,7 @@ def answer(
     outcome = trial.outcome
     head = (target.id, trial.call.binding.name, kind or worst(trial.verdicts))
     if isinstance(outcome, Raised):
-        error = f"{outcome.type}: {outcome.message}"
-        return Answer(*head, error=error, raw=outcome.raw, raised=True)
+        return Answer(*head, error=str(outcome), raw=outcome.raw, raised=True)
     if isinstance(outcome, Crashed):
         return Answer(*head, error=f"The process ended with {outcome.how}. {outcome.last_line}")
     if isinstance(outcome, Hung):

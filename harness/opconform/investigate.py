@@ -4,7 +4,8 @@ import dataclasses
 import multiprocessing
 from collections.abc import Iterator, Sequence
 from multiprocessing.connection import Connection
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from opconform import exhibit
 from opconform.cells import Witness
 from opconform.releases import DIRTY_HEAP, FRAMEWORKS, POISON
 from opconform.reproducer import Claim
-from opconform.session import Session
+from opconform.session import GLANCE, Session
 from opconform.settings import Settings
 from opconform.shrink import Shrinker
 from opconform.sweep import expand
@@ -38,6 +39,7 @@ class Inquiry:
     op: str
     target: Target
     witnesses: Sequence[Witness]
+    known: bool
     everyone: Sequence[Target]
     settings: Settings
 
@@ -60,10 +62,15 @@ def investigate(inquiry: Inquiry) -> Confirmed | str:
 class _Investigation:
     def __init__(self, inquiry: Inquiry) -> None:
         self.inquiry, self.target, self.op = inquiry, inquiry.target, OPS[inquiry.op]
-        self.seconds = inquiry.settings.suspect_after
+        # Only the last step, the reproducer, gives a hang its whole time limit.
+        hangs = inquiry.witnesses[0].verdict.kind == "hang"
+        self.seconds = GLANCE if hangs else inquiry.settings.suspect_after
 
     def conclude(self) -> Confirmed | str:
-        doubt = ""
+        doubt, first = "", self.inquiry.witnesses[0]
+        if self.inquiry.known and first.verdict.kind == "hang":
+            # It was confirmed when the baseline was written, and waiting again is slow.
+            return self._confirmed(self._claim(first, self._fresh(first)))
         for witness in self.inquiry.witnesses:
             for claim in self._claims(witness):
                 if not _arb_agrees(claim):
@@ -72,7 +79,7 @@ class _Investigation:
                     return self._confirmed(shown)
             if witness.verdict.kind == "hang":
                 return "was too slow to wait for, but is no hang"
-        return doubt or self._confirmed(self._unstable(self.inquiry.witnesses[0]))
+        return doubt or self._confirmed(self._unstable(first))
 
     def _fresh(self, witness: Witness, earlier: Sequence[tuple[Stack, Call]] = ()) -> Trial:
         stack, call = expand(self.op, witness.sources[-1])[0], witness.record.call(self.op)
@@ -116,11 +123,13 @@ class _Investigation:
                 return candidate
         return None
 
-    def _script_fails(self, folder: Any, claim: Claim) -> bool:
+    def _script_fails(self, folder: Path, claim: Claim) -> bool:
+        # The session keeps the time, since it knows how much of it the process could use.
+        source = _RUN_SCRIPT.format(claim.script(timed=False))
         with Session(folder) as session:
-            outcome = session.run_source(_RUN_SCRIPT.format(claim.script()), 2 * claim.timeout)
+            outcome = session.run_source(source, claim.timeout * (1 + (claim.repeats > 1)))
         if claim.verdict.kind in ("crash", "hang"):
-            return isinstance(outcome, Crashed | Hung)
+            return isinstance(outcome, Crashed if claim.verdict.kind == "crash" else Hung)
         return isinstance(outcome, Raised) and outcome.type == "SystemExit"
 
     def _unstable(self, witness: Witness) -> Claim:

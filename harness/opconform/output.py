@@ -25,12 +25,12 @@ def write_whole(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def claim(folder: Path, gate: bool = False) -> None:
+def claim(folder: Path) -> None:
     """Make sure, before any work is done, that the report can go into `folder`."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
-        _refuse_foreign(folder, render.file_names(gate))
+        _refuse_foreign(folder, list(render.REPORTS))
     except OSError as error:
         raise UsageError(f"Cannot write to {folder}: {error.strerror}.") from error
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from opconform import reproducer
 from opconform.errors import TargetError, UsageError
+from opconform.regression import still_worse
 from opconform.reproducer import Step, Stored
 from opconform.session import Session
 from opconform.targets import Target
@@ -56,4 +57,6 @@ class Replay:
 
     def shows(self, trial: Trial) -> bool:
         """Whether the finding is still there."""
+        if self.stored.before:
+            return still_worse(self.stored.check, self.stored.before, trial)
         return any(v.is_defect and v.check == self.stored.check for v in trial.verdicts)

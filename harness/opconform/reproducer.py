@@ -11,6 +11,7 @@ import msgspec
 from opconform import printing
 from opconform.cells import Before
 from opconform.errors import UsageError
+from opconform.regression import SEVERAL_TIMES
 from opconform.targets import Target
 from opconform.trial import Trial
 from opconform_cases import calls as dealing
@@ -23,8 +24,6 @@ from opconform_cases.stack import Stack
 from opconform_reference.rules import RULES
 
 MARK = "# opconform replay: "
-SEVERAL_TIMES = 4
-"""How much larger than a baseline's an error must be to count as worse."""
 
 _LARGEST_FILE = 64 * 2**20
 
@@ -89,7 +88,8 @@ class Claim:
             return f"{text}, but only after other calls."
         if self.repeats > 1:
             return f"{text}, but not every time."
-        return f"{text}{', in a case that did better in the baseline' if self.before else ''}."
+        compared = self.before and "baseline" not in text
+        return f"{text}{', in cases that did better in the baseline' if compared else ''}."
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -115,21 +115,20 @@ class Claim:
         if judge.absurd:
             return f"an error, or else {shapes}"
         if declared := judge.op.check_for(self.verdict):
-            bound = f"at most {self._limit(declared):g}" if declared.limit else "false everywhere"
-            return f"{shapes}, with {declared.measure.__name__} {bound}"
+            return declared.expects
         return f"{shapes}{', and the input unchanged' if check == 'input' else ''}"
 
     def _limit(self, check: Check) -> float:
         figure = self.before.figure if self.before else 0.0
         return check.limit * max(1.0, SEVERAL_TIMES * figure)
 
-    def script(self) -> str:
+    def script(self, timed: bool = True) -> str:
         """The reproducer. It needs only NumPy and the framework."""
         trial, op = self.trial, self.trial.judge.op
         facts, functions, body = self._test()
         if self.repeats > 1:
             body = f"for attempt in range({self.repeats}):\n{textwrap.indent(body, '    ')}"
-        if self.verdict.kind == "hang":
+        if self.verdict.kind == "hang" and timed:
             body = f"faulthandler.dump_traceback_later({self.timeout:g}, exit=True)\n{body}"
         values = self.arguments | facts
         stacks = [trial.judge.stack, *(stack for stack, _ in self.earlier)]

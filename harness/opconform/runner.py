@@ -27,17 +27,17 @@ class Observer(Protocol):
 Plan: TypeAlias = Callable[[Sequence[Target], Settings], list[Stream]]
 
 
-def drawn(targets: Sequence[Target], settings: Settings, cell: type[Cell] = Cell) -> list[Stream]:
+def drawn(targets: Sequence[Target], settings: Settings) -> list[Stream]:
     """The plan of an ordinary run: one fresh stream for each op, shared by its targets."""
     streams = []
     for op in (OPS[name] for name in settings.ops or OPS):
         wanted = math.inf if settings.budget else settings.cases or op.cases
-        if cells := [cell(target, op, wanted) for target in targets if target.bindings(op)]:
+        if cells := [Cell(target, op, wanted) for target in targets if target.bindings(op)]:
             streams.append(Stream.drawn(cells, settings))
     return streams
 
 
-def run(settings: Settings, observer: Observer, plan: Plan = drawn) -> tuple[Results, list[Cell]]:
+def run(settings: Settings, observer: Observer, plan: Plan = drawn) -> Results:
     """Check ops on targets."""
     with job_pool(settings.jobs) as pool:
         observer.progress("Starting targets", 0, math.inf)
@@ -54,4 +54,4 @@ def run(settings: Settings, observer: Observer, plan: Plan = drawn) -> tuple[Res
 
             campaign.run_streams(streams, pool, settings, swept)
             found = conclude.findings(cells, targets, pool, settings, confirmed)
-    return conclude.results(cells, targets, failures, found, settings), cells
+    return conclude.results(cells, targets, failures, found, settings)

@@ -21,10 +21,13 @@ from opconform_cases.outcomes import Crashed, Hung, Outcome, Output, Raised, Ret
 MEMORY_CAP = 3 * 2**29
 """What a child may allocate beyond what the framework's import took."""
 
-_TICK = 0.25
+GLANCE = 0.12
+"""Seconds to wait for a call of a kind that has already been seen to hang."""
+
+_TICK = 0.03
 _IMPORT_SECONDS = 300
-# A process that is neither computing nor asleep is starved or stopped. Give it this much longer.
-_PATIENCE = 60
+# How much longer than its limit a call may sleep, and how much longer be starved or stopped.
+_ASLEEP, _STARVED = 3, 100
 _TELLING = re.compile(r"Check failed|Fatal|Segmentation|what\(\)|corrupt|free\(\)|malloc|Error")
 
 
@@ -42,6 +45,7 @@ class Session:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._connection: Connection | None = None
+        self._hanging: set[str] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -63,8 +67,13 @@ class Session:
         """The outcome of a `call` that takes no arguments."""
         return self.run([Request({}, {}, [(0, source)])], seconds)[0][0]
 
-    def run(self, requests: Sequence[Request], seconds: float) -> list[list[Outcome]]:
-        """The outcomes of each request. After a hang, the rest of that request is left out."""
+    def run(
+        self, requests: Sequence[Request], seconds: float, topic: str = ""
+    ) -> list[list[Outcome]]:
+        """The outcomes of each request. After a hang, the rest of that request is left out.
+
+        Once a call on some `topic` has hung, later ones on it get only a glance.
+        """
         wire = [(_encoded(r.arrays), _encoded(r.options), r.calls) for r in requests]
         results: list[list[Outcome]] = [[] for _ in requests]
         todo = [(index, call) for index, r in enumerate(requests) for call in range(len(r.calls))]
@@ -72,6 +81,7 @@ class Session:
         while todo:
             first, start = todo[0]
             arrays, options, calls = wire[first]
+            seconds = min(seconds, GLANCE) if topic in self._hanging else seconds
             outcomes, failure = self._exchange(
                 [(arrays, options, calls[start:]), *wire[first + 1 :]], seconds
             )
@@ -87,6 +97,7 @@ class Session:
             index, _ = todo.pop(0)
             results[index].append(failure)
             if isinstance(failure, Hung):
+                self._hanging |= {topic} - {""}
                 todo = [place for place in todo if place[0] != index]
         return results
 
@@ -134,7 +145,7 @@ class Session:
             with suppress(psutil.NoSuchProcess):
                 before, cpu = cpu, sum(self._child.cpu_times()[:2])
                 asleep = self._child.status() == psutil.STATUS_SLEEPING
-                spent += max(cpu - before, _TICK if asleep else _TICK / _PATIENCE)
+                spent += max(cpu - before, _TICK / (_ASLEEP if asleep else _STARVED))
             size = self._file("journal").stat().st_size
             if size != written:
                 written, spent = size, 0.0

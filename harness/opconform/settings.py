@@ -4,24 +4,31 @@ import dataclasses
 from collections.abc import Sequence
 
 from opconform.specs import Spec
+from opconform.sweep import Draw
+from opconform_cases.recipes import DEFAULT_MAX_DIM
 
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
-    """The options that `run` and `gate` share."""
+    """The options that `run` and `gate` share. None stands for one that was not given."""
 
     targets: Sequence[Spec]
     ops: Sequence[str]
     """Empty for all."""
     cases: int | None
     budget: float | None
-    seed: int
-    max_dim: int
+    seed: int | None
+    max_dim: int | None
     jobs: int
     timeout: float
     pinned: bool
 
     @property
+    def draw(self) -> Draw:
+        """The first lot of recipes."""
+        return Draw(self.seed or 0, 0, self.max_dim or DEFAULT_MAX_DIM)
+
+    @property
     def suspect_after(self) -> float:
         """When a sweep moves on from a call. Only one that outlasts `timeout` too is a hang."""
-        return self.timeout / 6
+        return self.timeout / 5

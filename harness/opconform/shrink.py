@@ -18,7 +18,7 @@ from opconform_cases.stack import Stack
 
 # Effort is counted in attempts and not in seconds, so that the result is the same on any machine.
 _EFFORT = 900
-_COST = {Crashed: 40, Hung: 300}
+_COST = {Crashed: 40, Hung: 120}
 
 
 class Shrinker:
@@ -66,7 +66,8 @@ class Shrinker:
         trials = attempt(self._session, self._op, stack, calls, self._seconds)
         self._effort += max(_COST.get(type(trial.outcome), 1) for trial in trials)
         for trial in trials:
-            if verdict := trial.like(self.verdict):
+            verdict = trial.like(self.verdict)
+            if verdict and verdict.is_marginal <= self.verdict.is_marginal:
                 self.best, self.verdict = trial, verdict
                 return True
         return False

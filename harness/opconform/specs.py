@@ -48,7 +48,7 @@ class Spec:
                     f"The target {text!r} asks for {suffix!r}; only eager runs so far."
                 )
         python = match["python"] or ""
-        if "/" in python or Path(python).is_dir() and python:
+        if "/" in python or (Path(python).is_dir() and python):
             python = str(Path(python).expanduser().absolute())
         if match["file"]:
             file = Path(match["file"]).expanduser().absolute()

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import math
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,8 +21,8 @@ from opconform_cases.outcomes import Outcome, Raised, Verdict
 from opconform_cases.recipes import Recipe
 from opconform_cases.stack import Stack
 
-_DRAWS = 16
-_RELATIVES = 3
+_DRAWS = 12
+_RELATIVES = 5
 
 Source = Recipe | Stack
 """Where a stack comes from: a recipe, or a pinned case as it is."""
@@ -51,6 +52,8 @@ class Swept(NamedTuple):
     rule: str
     """The rule that the stack's form breaks, if any."""
     weight: int
+    digest: str
+    """Changes if the inputs, the calls dealt or the names of the op's checks change."""
     records: list[Record]
 
 
@@ -135,12 +138,12 @@ def sweep(unit: Unit) -> Harvest:
         places = [place for place, calls in enumerate(dealt) if calls]
         requests = [request(op, stacks[place][0], dealt[place]) for place in places]
         try:
-            results = session_at(target.sweeping).run(requests, unit.seconds)
+            results = session_at(target.sweeping).run(requests, unit.seconds, op.name)
         except TargetError as error:
             swept[target.id] = error
             continue
         swept[target.id] = [
-            _judged(place, *prepared(place), dealt[place][: len(outcomes)], outcomes)
+            _judged(place, *prepared(place), dealt[place], outcomes)
             for place, outcomes in zip(places, results, strict=True)
         ]
     return Harvest(sources, swept)
@@ -149,17 +152,21 @@ def sweep(unit: Unit) -> Harvest:
 def _judged(
     place: int, judge: Judge, prints: list[bytes], calls: list[Call], outcomes: list[Outcome]
 ) -> Swept:
+    ways = [(call.member, call.binding.name, call.form) for call in calls]
+    recipe = repr((ways, [check.name for check in judge.op.checks])).encode()
+    digest = f"{zlib.crc32(b''.join(prints), zlib.crc32(recipe)):08x}"
+    calls = calls[: len(outcomes)]
     index_of = judge.op.all_bindings.index
     records = [
         Record(
             (prints[call.member], index_of(call.binding), call.form),
             call.member,
             verdicts,
-            f"{outcome.type}: {outcome.message}" if isinstance(outcome, Raised) else "",
+            str(outcome) if isinstance(outcome, Raised) else "",
         )
         for call, outcome, verdicts in zip(
             calls, outcomes, judge.judge(calls, outcomes), strict=True
         )
     ]
     rule = judge.broken[0].rule if judge.broken else ""
-    return Swept(place, judge.stack.dtype, rule, judge.stack.weight(), records)
+    return Swept(place, judge.stack.dtype, rule, judge.stack.weight(), digest, records)

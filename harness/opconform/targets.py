@@ -19,9 +19,9 @@ from opconform.releases import DIRTY_HEAP, FRAMEWORKS
 from opconform.session import Session
 from opconform.specs import Spec
 from opconform_cases.calls import bindings_for
-from opconform_cases.dialects import DIALECTS, Dialect
+from opconform_cases.dialects import DIALECTS
 from opconform_cases.op import Binding, Op
-from opconform_cases.outcomes import Raised, Returned
+from opconform_cases.outcomes import Returned
 
 _FILE_SETUP = """\
 import importlib.util
@@ -60,9 +60,9 @@ class Target:
     """The folder of the worker that runs as users do, but for its dirty heap."""
 
     @property
-    def dialect(self) -> Dialect:
-        """How it is spoken to."""
-        return DIALECTS[self.spec.framework]
+    def key(self) -> tuple[str, str, str]:
+        """What stays the same from one build of it to the next."""
+        return self.spec.framework, self.spec.mode, self.spec.device
 
     @property
     def setup(self) -> str:
@@ -127,7 +127,7 @@ def _worker(spec: Spec, python: Path, folder: Path, settings: Any) -> Iterator[P
             listener.bind(str(folder / "socket"))
             listener.listen(128)
             process = subprocess.Popen(
-                [*program, str(listener.fileno()), str(folder), _setup(spec)],
+                [*program, str(listener.fileno()), str(folder), _setup(spec), _greeting(spec)],
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
@@ -148,18 +148,17 @@ def _worker(spec: Spec, python: Path, folder: Path, settings: Any) -> Iterator[P
         process.wait()
 
 
-def _greet(spec: Spec, sweeping: Path, plain: Path) -> Target:
+def _greeting(spec: Spec) -> str:
     dialect = DIALECTS[spec.framework]
-    source = _GREETING.format(
-        tensor=dialect.tensor.format("smallest"),
-        version=dialect.version,
-        fetch=dialect.fetch.format("half"),
-    )
+    tensor, fetch = dialect.tensor.format("smallest"), dialect.fetch.format("half")
+    return _GREETING.format(tensor=tensor, version=dialect.version, fetch=fetch)
+
+
+def _greet(spec: Spec, sweeping: Path, plain: Path) -> Target:
     with Session(sweeping) as session:
-        outcome = session.run_source(source, _GREETING_SECONDS)
+        outcome = session.run_source(_greeting(spec), _GREETING_SECONDS)
     if not isinstance(outcome, Returned):
-        reason = f"{outcome.type}: {outcome.message}" if isinstance(outcome, Raised) else outcome
-        raise TargetError(f"its first call failed: {reason}")
+        raise TargetError(f"its first call failed: {outcome}")
     version, names, half = (output.array().item() for output in outcome.outputs)
     functions = frozenset(names.split())
     return Target(str(spec), spec, spec.version or version, half == 0, functions, sweeping, plain)

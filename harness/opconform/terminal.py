@@ -99,6 +99,8 @@ def summary(results: Results, folder: Path, seconds: float) -> None:
     if results.cells:
         say(f"\nReport: {folder.absolute() / 'index.html'}", "bold")
         say(f"{wording.totals(results)} It took {seconds:.0f} s.")
+    for line in wording.gate_lines(results):
+        say(line, "yellow")
     for problem in results.problems:
         complain(problem)
 

@@ -79,6 +79,8 @@ def _answer(connection: Connection, folder: Path, namespace: dict[str, Any]) -> 
         exec(source, namespace)
         return namespace["call"]
 
+    # A framework starts up on its first op, which must not count against the first case.
+    _attempt(compiled(namespace["GREETING"]), {}, {}, 0)
     connection.send_bytes(str(os.getpid()).encode())
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
@@ -115,8 +117,8 @@ def _serve(listener: socket.socket, folder: Path, namespace: dict[str, Any]) -> 
     signal.signal(signal.SIGCHLD, lambda *_: None)
     signal.set_wakeup_fd(waker.fileno())
     while True:
-        ready = select.select([0, listener, woken], [], [])[0]
-        if 0 in ready:
+        ready = select.select([sys.stdin, listener, woken], [], [])[0]
+        if sys.stdin in ready:
             break
         if listener in ready:
             connection = Connection(listener.accept()[0].detach())
@@ -135,12 +137,15 @@ def _serve(listener: socket.socket, folder: Path, namespace: dict[str, Any]) -> 
 
 
 def main() -> None:
-    """Arguments: the listening socket's descriptor, a scratch folder, and the set-up source."""
-    descriptor, folder, setup = sys.argv[1:]
+    """Arguments: the listening socket's descriptor, a scratch folder, and two pieces of source.
+
+    The first imports the framework. The second defines the `call` that each child makes first.
+    """
+    descriptor, folder, setup, greeting = sys.argv[1:]
     del sys.argv[1:]
     sys.path[:] = [entry for entry in sys.path if entry != str(Path(__file__).resolve().parent)]
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    namespace = {"np": np}
+    namespace = {"np": np, "GREETING": greeting}
     exec(setup, namespace)
     _serve(socket.socket(fileno=int(descriptor)), Path(folder), namespace)
     # Unloading a framework takes a second and achieves nothing.

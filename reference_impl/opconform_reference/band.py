@@ -124,12 +124,12 @@ def band_of_packed(
         sizes += entries[:1]
         if rank:
             found.append(broken(f"{name}_scalar", rank=rank))
+    if len(set(indices[:2])) > 1 and len(shape) < 2:
+        found.append(broken("band_rank", rank=len(shape)))
     if not shape or not indices or len(sizes) < 2:
         raise RuleError(*found)
     low, high = indices[0], indices[:2][-1]
-    if low < high and len(shape) < 2:
-        found.append(broken("band_rank", rank=len(shape)))
-    elif low < high and shape[-2] != (needed := high - low + 1):
+    if low < high and len(shape) > 1 and shape[-2] != (needed := high - low + 1):
         found.append(broken("band_count", low=low, high=high, needed=needed, given=shape[-2]))
     least_rows, least_cols = shape[-1] - min(high, 0), shape[-1] + max(low, 0)
     rows, cols = sizes

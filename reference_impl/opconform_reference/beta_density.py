@@ -98,6 +98,8 @@ def _slow_gamma(z: Array) -> Array:
     g = xp.sqrt(shifted / math.tau) * xp.exp(-inverse * _polynomial(_STIRLING, inverse * inverse))
     # Back down from z + 10 by Gamma(z + 1) = z Gamma(z). The factor z, maybe tiny, comes last.
     down = math.exp(_STIRLING_FROM) * (z**z / shifted**z) / shifted**_STIRLING_FROM
+    # The powers magnify the rounding of z + 10, which is known exactly.
+    down = down * (1 - (z - (shifted - _STIRLING_FROM)))
     for step in range(1, _STIRLING_FROM):
         down = down * (z + step)
     return xp.where(is_small, g * down * z, g)

@@ -6,24 +6,30 @@ GPU never waits for the host.
 """
 
 import math
+from collections.abc import Iterator
 
 from opconform_reference import backend
 from opconform_reference.backend import Array, DType
-from opconform_reference.rules import RuleError, Shape, broken
+from opconform_reference.rules import Broken, RuleError, Shape, broken, require
 
 
 def check_square(shape: Shape) -> None:
     """Raise unless `shape` is that of a batch of square matrices."""
+    require(_square_rules(shape))
+
+
+def check_lu(shape: Shape, output_idx_type: DType) -> None:
+    """Raise unless `lu` takes matrices of `shape` and that dtype for its row indices."""
+    name = backend.dtype_name(output_idx_type)
+    indices = [] if name in ("int32", "int64") else [broken("index_dtype", dtype=name)]
+    require([*_square_rules(shape), *indices])
+
+
+def _square_rules(shape: Shape) -> Iterator[Broken]:
     if len(shape) < 2:
-        raise RuleError(broken("rank", least=2, rank=len(shape)))
-    if shape[-2] != shape[-1]:
-        raise RuleError(broken("square", rows=shape[-2], cols=shape[-1]))
-
-
-def check_index_dtype(dtype: DType) -> None:
-    """Raise unless `dtype` can hold LU's row indices."""
-    if (name := backend.dtype_name(dtype)) not in ("int32", "int64"):
-        raise RuleError(broken("index_dtype", dtype=name))
+        yield broken("rank", least=2, rank=len(shape))
+    elif shape[-2] != shape[-1]:
+        yield broken("square", rows=shape[-2], cols=shape[-1])
 
 
 def lu(input: Array, output_idx_type: DType = "int32") -> tuple[Array, Array]:
@@ -36,8 +42,7 @@ def lu(input: Array, output_idx_type: DType = "int32") -> tuple[Array, Array]:
     ([[4.0, 4.0], [0.25, 1.0]], [1, 0])
     """
     (a,) = backend.as_arrays(input)
-    check_square(a.shape)
-    check_index_dtype(output_idx_type)
+    check_lu(a.shape, output_idx_type)
     xp = backend.namespace(a)
     with backend.quietly():
         packed, order = _eliminate(_as_batch(a))

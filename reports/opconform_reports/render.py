@@ -4,22 +4,19 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
-from opconform_reports import wording
+from opconform_reports import ci, wording
 from opconform_reports.model import Answer, Example, Results
-
-
-def file_names(gate: bool) -> list[str]:
-    """The files that every report has at its top."""
-    return ["index.html", "results.json"]
 
 
 def files(results: Results) -> dict[str, str]:
     """The text of every file, by its path in the report's folder."""
-    return {
-        **{finding.reproducer: finding.script for finding in results.findings},
-        "results.json": msgspec.json.format(msgspec.json.encode(results), indent=1).decode() + "\n",
-        "index.html": html(results),
-    }
+    scripts = {finding.reproducer: finding.script for finding in results.findings}
+    return scripts | {name: write(results) for name, write in REPORTS.items()}
+
+
+def json(results: Results) -> str:
+    """The results model itself."""
+    return msgspec.json.format(msgspec.json.encode(results), indent=1).decode() + "\n"
 
 
 def html(results: Results) -> str:
@@ -53,3 +50,11 @@ def _counterpart(example: Example, answer: Answer) -> Answer | None:
     others = [other for other in example.answers if other is not answer and other.raised]
     others.sort(key=lambda other: (other.who != "baseline", other.binding != answer.binding))
     return others[0] if answer.raised and others else None
+
+
+REPORTS = {
+    "results.json": json,
+    "index.html": html,
+    "junit.xml": ci.junit,
+    "summary.md": ci.markdown,
+}

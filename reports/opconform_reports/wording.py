@@ -63,9 +63,26 @@ def totals(results: Results) -> str:
         new = len(by_id(finding for finding in results.findings if finding.status == "new"))
         found += f", {new or 'none'} of them new,"
     return (
-        f"{found} in {count(sum(tally.values()), 'case')}, of which {tally['differs']:,} differ by "
-        f"convention, {tally['unsupported']:,} are unsupported and {tally['undecided']:,} undecided."
+        f"{found} in {count(sum(tally.values()), 'case')}. Of the cases, {tally['differs']:,} "
+        f"differ by convention, {tally['unsupported']:,} are unsupported and "
+        f"{tally['undecided']:,} are undecided."
     )
+
+
+def gate_verdict(results: Results) -> str:
+    """Whether a gate passed, in a few words."""
+    new = by_id(finding for finding in results.findings if finding.status == "new")
+    if new:
+        return f"The gate fails: {count(len(new), 'new finding')}."
+    return "The gate passes." if results.complete else "The gate fails: the run is incomplete."
+
+
+def gate_lines(results: Results) -> list[str]:
+    """What a gate has to say beside its findings."""
+    if not results.gate:
+        return []
+    gone = [f"No longer shows on {one.target}: {one.summary}" for one in results.gate.gone]
+    return [*results.gate.notes, *gone]
 
 
 def word_diff(text: str, other: str) -> list[tuple[str, bool]]:

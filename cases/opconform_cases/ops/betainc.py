@@ -10,7 +10,7 @@ from opconform_reference import betainc
 from opconform_reference.beta import betainc_shape
 from opconform_reference.beta_density import beta_factor
 
-# About ten times SciPy's worst in double precision; docs/verdicts.md has the measurement.
+# Ten times what SciPy needs at all but one point in 10,000; docs/figures.md has the measurement.
 BUDGET = 200
 
 
@@ -31,13 +31,17 @@ def facts(stack: Stack) -> dict[str, NDArray]:
     slope = beta_factor(a, b, x)
     sensitivity = slope * (2 + 1 / (1 - x)) - expected * np.log(expected)
     sensitivity = np.where(np.isfinite(sensitivity), sensitivity, 0)
-    limit = (a == 0) | (b == 0) | (a == np.inf) | (b == np.inf)
-    settled_by_x = ((x == 0) | (x == 1)) & np.isnan(a + b)
+    at_limit = (a == 0) | (b == 0) | (a == np.inf) | (b == np.inf)
+    # An end of [0, 1] or a limit fixes the answer whatever a NaN beside it stands for.
+    settled = at_limit | (((x == 0) | (x == 1)) & np.isnan(a + b))
+    outside = (a < 0) | (b < 0) | (x < 0) | (x > 1)
     subnormal = ((points != 0) & (abs(points) < tiny)).any(axis=0)
+    # A subnormal argument has fewer digits, so one rounding of it moves the value further.
+    spacing = eps * (tiny / np.where(points == 0, tiny, np.fmin(abs(points), tiny)).min(axis=0))
     return {
         "expected": expected,
-        "allowed": eps * np.maximum(expected, sensitivity) + tiny / BUDGET,
-        "open": (limit & (a >= 0) & (b >= 0) & (x >= 0) & (x <= 1)) | settled_by_x | subnormal,
+        "allowed": np.fmax(eps * expected, spacing * sensitivity) + tiny,
+        "open": (settled & ~outside) | subnormal,
     }
 
 
@@ -47,10 +51,11 @@ def _point(case: Case, where: tuple[int, ...]) -> list[NDArray]:
 
 def classify(case: Case, where: tuple[int, ...]) -> str:
     a, b, x = (np.asarray(v, np.float64) for v in _point(case, where))
-    if not ((a > 0) & (b > 0) & np.isfinite(a + b) & (x > 0) & (x < 1)).all():
-        return "arguments at or past the edge of the domain"
-    if np.maximum(a, b).max() >= 16:
+    inside = (a > 0) & (b > 0) & np.isfinite(a + b) & (x > 0) & (x < 1)
+    if (inside & (np.maximum(a, b) >= 16)).any():
         return "large a or b"
+    if not inside.all():
+        return "arguments at or past the edge of the domain"
     return "small a or b" if np.minimum(a, b).min() < 0.125 else "moderate a and b"
 
 
@@ -80,15 +85,27 @@ OP = Op(
             "value",
             special.no_digits,
             "returns a value with no correct digit",
+            "the true value within its error budget",
             limit=BUDGET,
             confirm=exact_error,
         ),
-        Check("value", special.relative_error, "loses digits", "inaccurate", BUDGET, exact_error),
-        Check("domain", special.missing_nan, "returns a number where the function has no value"),
+        Check(
+            "value",
+            special.relative_error,
+            "loses digits",
+            "the true value within its error budget",
+            "inaccurate",
+            BUDGET,
+            exact_error,
+        ),
+        Check(
+            "domain", special.missing_nan, "returns a number where the function has no value", "NaN"
+        ),
         Check(
             "limits",
             special.other_reading,
             "flushes a subnormal argument, or takes another view of a limit",
+            "the reference's value",
             "differs",
         ),
     ],

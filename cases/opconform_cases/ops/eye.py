@@ -20,7 +20,7 @@ _VAST = ("vast rows", "vast cols", "vast batch")
 class Identity(Recipe):
     """Sizes, and either a batch or a diagonal, since no framework takes both."""
 
-    flaw: str | None = choice(*(None,) * 32, *_FLAWS, *_VAST, *_VAST)
+    flaw: str | None = choice(*(None,) * 60, *_FLAWS, *_FLAWS, *_VAST)
     given: str = choice("rows", "cols", "cols", "batch", "square batch", "k", "k", "square k")
     batch: Shape = recipes.batch()
     rows: int = recipes.side()
@@ -90,7 +90,13 @@ OP = Op(
         Binding("tf.eye", ("num_rows",), _TF, dtypes=EVERY),
         Binding("tf.linalg.eye", keywords=named("num_rows") | _TF, dtypes=EVERY),
         Binding("mx.np.eye", ("num_rows",), _NUMPY, dtypes=shared.MXNET_DTYPES),
-        Binding("mx.np.identity", ("num_rows",), named("dtype"), dtypes=shared.MXNET_DTYPES),
+        Binding(
+            "mx.np.identity",
+            ("num_rows",),
+            named("dtype"),
+            dtypes=shared.MXNET_DTYPES,
+            forms=("python",),
+        ),
         Binding("np.eye", ("num_rows",), _NUMPY, dtypes=EVERY, explicit=True),
         Binding("np.identity", ("num_rows",), named("dtype"), dtypes=EVERY, explicit=True),
     ],

@@ -2,17 +2,15 @@
 
 import dataclasses
 
-import numpy as np
-
 from opconform_cases import lu_measures as measures
 from opconform_cases import matrices, shared
-from opconform_cases.dtypes import INEXACT, LIMITS, NAMES
+from opconform_cases.dtypes import INEXACT, NAMES
 from opconform_cases.measures import finite
 from opconform_cases.op import Binding, Check, Departure, Layout, Op, Refusal, Role, named
 from opconform_cases.recipes import choice
 from opconform_cases.stack import Case, Stack
 from opconform_reference import lu
-from opconform_reference.factor import check_index_dtype, check_square
+from opconform_reference.factor import check_lu
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,8 +26,7 @@ def expand(recipe: Pivoted) -> Stack:
 
 def layout(case: Case) -> Layout:
     a, indices = case["input"], case["output_idx_type"]
-    check_square(a.shape)
-    check_index_dtype(indices)
+    check_lu(a.shape, indices)
     return {"lu": (a.shape, NAMES[a.dtype]), "p": (a.shape[:-1], indices)}
 
 
@@ -37,13 +34,20 @@ def refusal(case: Case) -> Refusal:
     a = case["input"]
     if not a.size or measures.safely_invertible(a).all():
         return Refusal.WRONG
-    return Refusal.RIGHT if measures.plainly_singular(a).any() else Refusal.ROUNDING
+    plain = measures.plainly_singular(a) | ~finite(a)
+    return Refusal.RIGHT if plain.any() else Refusal.ROUNDING
 
 
 def exact_residual(case: Case, where: tuple[int, ...]) -> float:
     return shared.exact_residual(
         *measures.lu_terms(*(case[n][where] for n in ("input", "lu", "p")))
     )
+
+
+def _lapack_takes(case: Case) -> bool:
+    """SciPy changes other dtypes, and its factors of an oblong matrix have no packed form."""
+    a = case["input"]
+    return NAMES[a.dtype] in INEXACT and len(set(a.shape[-2:])) <= 1
 
 
 _DTYPES = (*INEXACT, "float16")
@@ -57,12 +61,23 @@ OP = Op(
     cases=10_000,
     layout=layout,
     checks=[
-        Check("permutation", measures.not_a_permutation, "returns indices that are no permutation"),
-        Check("factors", measures.needlessly_overflowed, "returns NaN or infinite factors"),
+        Check(
+            "permutation",
+            measures.not_a_permutation,
+            "returns indices that are no permutation",
+            "each row index once",
+        ),
+        Check(
+            "factors",
+            measures.needlessly_overflowed,
+            "returns NaN or infinite factors",
+            "finite factors",
+        ),
         Check(
             "factors",
             measures.lu_residual,
             "returns factors whose product is not the input",
+            "L U equal to A[p] within rounding",
             limit=30,
             confirm=exact_residual,
         ),
@@ -70,13 +85,28 @@ OP = Op(
             "overflow",
             measures.overflowed,
             "returns NaN or infinite factors of a nearly singular matrix",
+            "an error or finite factors",
             "undecided",
         ),
-        Check("multipliers", measures.large_multipliers, "does not pivot on the largest entry"),
         Check(
-            "singularity", measures.hidden_singularity, "accepts a singular matrix", "missing_error"
+            "multipliers",
+            measures.large_multipliers,
+            "does not pivot on the largest entry",
+            "no multiplier larger than its pivot allows",
         ),
-        Check("propagation", measures.lost_nan, "turns NaN or an infinity into finite factors"),
+        Check(
+            "singularity",
+            measures.hidden_singularity,
+            "accepts a singular matrix",
+            "an error",
+            "missing_error",
+        ),
+        Check(
+            "propagation",
+            measures.lost_nan,
+            "turns NaN or an infinity into finite factors",
+            "an error, or factors that are not finite",
+        ),
     ],
     value_rule="singular",
     refusal=refusal,
@@ -95,12 +125,9 @@ OP = Op(
             ("input",),
             dtypes=INEXACT,
             extra="p_indices=True, check_finite=False",
-            when=lambda case: NAMES[case["input"].dtype] in INEXACT,
+            when=_lapack_takes,
             returns='np.tril({0}[1], -1) + {0}[2], np.argsort({0}[0]).astype("int32")',
-            departures=(
-                Departure("singularity", "factors singular matrices too"),
-                Departure("validation", "factors oblong matrices too", ("square",)),
-            ),
+            departures=(Departure("singularity", "factors singular matrices too"),),
         ),
     ],
 )

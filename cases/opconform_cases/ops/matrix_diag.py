@@ -70,6 +70,7 @@ def _vector(case: Case) -> bool:
 
 
 _ALL = ("diagonal", "k", "num_rows", "num_cols", "padding_value", "align")
+_WRONG_COUNT = r"number of diagonals provided in the input does not match"
 
 OP = Op(
     reference=matrix_diag,
@@ -91,8 +92,8 @@ OP = Op(
     classify=shared.entry_class,
     messages=bands.MESSAGES
     | {
-        "band_rank": (r"must (have at least rank 2|be at least 2-dim|have rank)",),
-        "band_count": (r"number of diagonals provided in the input does not match",),
+        "band_rank": (r"must (have at least rank 2|be at least 2-dim)", _WRONG_COUNT),
+        "band_count": (_WRONG_COUNT,),
         "rows_scalar": (r"num_rows must be a scalar",),
         "cols_scalar": (r"num_cols must be a scalar",),
         "too_few_rows": (r"number of rows is too small",),

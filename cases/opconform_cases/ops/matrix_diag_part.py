@@ -52,6 +52,16 @@ def _not_matrix(case: Case) -> bool:
     return one_diagonal(case) and case["input"].ndim != 2
 
 
+def _is_square(case: Case) -> bool:
+    shape = case["input"].shape
+    return len(shape) < 2 or bool(shape[-2] == shape[-1] > 0)
+
+
+def _square_or_plain(case: Case) -> bool:
+    """The plainest oblong inputs are enough to show that a binding refuses them."""
+    return one_diagonal(case) and (_is_square(case) or (_matrix(case) and case["k"] == 0))
+
+
 _ALL = ("input", "k", "padding_value", "align")
 _OUTSIDE = ("k_low_range", "k_high_range")
 _EMPTY_OUTSIDE = (Departure("validation", "gives nothing for k out of range", _OUTSIDE, _is_empty),)
@@ -68,9 +78,7 @@ _SQUARE_ONLY = (
     Departure(
         "refusal",
         "takes only square matrices that are not empty",
-        when=lambda case, outputs: (
-            len({*case["input"].shape[-2:], 0}) != 2 or 0 in case["input"].shape[-2:]
-        ),
+        when=lambda case, outputs: not _is_square(case),
     ),
 )
 
@@ -141,7 +149,7 @@ OP = Op(
             ("input",),
             {"k": "offset"},
             dtypes=REAL,
-            when=one_diagonal,
+            when=_square_or_plain,
             tensor="{}.as_nd_ndarray()",
             departures=_SQUARE_ONLY,
         ),

@@ -1,0 +1,198 @@
+"""The baseline file: known findings for people to review, and packed cases for the gate."""
+
+import base64
+import json
+import re
+import zlib
+from collections.abc import Collection
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+from packaging.version import InvalidVersion, Version
+
+from opconform.errors import OpconformError, UsageError
+from opconform.output import write_whole
+from opconform.targets import Target
+from opconform_cases.outcomes import Kind
+from opconform_cases.recipes import LARGEST_MAX_DIM
+
+FORMAT = 1
+
+_LARGEST_FILE = 256 * 2**20
+_LARGEST_UNPACKED = 256 * 2**20
+_MERGE_MARKER = re.compile(rb"^(<{7}|={7}|>{7})", re.MULTILINE)
+
+
+class Entry(Struct, forbid_unknown_fields=True):
+    """A known finding. `reason` and `link` are the user's, and updates keep them."""
+
+    id: str
+    framework: str
+    mode: str
+    device: str
+    op: str
+    versions: list[str]
+    kind: str
+    summary: str
+    reason: str = ""
+    link: str = ""
+
+
+class Noted(Struct, frozen=True, array_like=True):
+    """One stored verdict."""
+
+    check: str
+    kind: Kind
+    cause: str
+    figure: float | None
+    """None for a check that answers yes or no."""
+
+
+class Mark(Struct, frozen=True, array_like=True):
+    """What came of one call."""
+
+    error: str
+    verdicts: tuple[Noted, ...]
+
+
+class StoredStack(Struct, array_like=True):
+    """A recipe, a digest of the calls that it stood for, and each call's place among the marks."""
+
+    recipe: list[Any]
+    digest: str
+    marks: list[Annotated[int, Meta(ge=0)]]
+
+
+class Cases(Struct):
+    """All that is stored of one op's calls on one target."""
+
+    stacks: list[StoredStack]
+    marks: list[Mark]
+    doubted: list[str]
+    """The ids of defects that could not be confirmed, and so are no findings."""
+
+    def pack(self) -> str:
+        """As one compressed line."""
+        return base64.b64encode(zlib.compress(msgspec.json.encode(self), 9)).decode()
+
+
+class Section(Struct, forbid_unknown_fields=True):
+    """The cases of one op on one target."""
+
+    framework: str
+    mode: str
+    device: str
+    op: str
+    version: str
+    """Only tells apart releases of one framework that are gated side by side."""
+    seed: int
+    max_dim: Annotated[int, Meta(ge=1, le=LARGEST_MAX_DIM)]
+    cases: Annotated[int, Meta(ge=1)]
+    packed: str
+
+    def unpack(self) -> Cases:
+        """Raises ValueError or zlib.error if the packed line is damaged."""
+        inflater = zlib.decompressobj()
+        data = inflater.decompress(base64.b64decode(self.packed, validate=True), _LARGEST_UNPACKED)
+        if not inflater.eof:
+            raise ValueError("they are cut short, or larger than 256 MB")
+        cases = msgspec.json.decode(data, type=Cases)
+        if any(index >= len(cases.marks) for stack in cases.stacks for index in stack.marks):
+            raise ValueError("they refer to a mark that is not there")
+        return cases
+
+
+class Baseline(Struct, forbid_unknown_fields=True):
+    """The whole file."""
+
+    format: int
+    findings: list[Entry]
+    sections: list[Section]
+
+    def section_for(self, target: Target, op: str, taken: Collection[str] = ()) -> Section | None:
+        """The section to hold `target` to: its own version's, else the nearest, older first."""
+        sections = [
+            section
+            for section in self.sections
+            if key(section) == (*target.key, op) and section.version not in taken
+        ]
+        sections.sort(key=lambda section: _order(section.version))
+        same = [s for s in sections if s.version == target.version]
+        older = [s for s in reversed(sections) if _order(s.version) < _order(target.version)]
+        return next(iter(same + older + sections), None)
+
+    def entries(self, section: Section) -> dict[str, Entry]:
+        """The known findings of a section, by id."""
+        return {
+            entry.id: entry
+            for entry in self.findings
+            if key(entry) == key(section) and section.version in entry.versions
+        }
+
+
+def key(item: Entry | Section) -> tuple[str, str, str, str]:
+    """What a baseline is keyed by."""
+    return item.framework, item.mode, item.device, item.op
+
+
+def _order(version: str) -> tuple[Version, str]:
+    try:
+        return Version(version), version
+    except InvalidVersion:
+        # A nightly or a local build: its leading numbers still place it.
+        numbers = re.match(r"\d+(\.\d+)*", version)
+        return Version(numbers[0] if numbers else "0"), version
+
+
+def load(path: Path) -> Baseline:
+    """Read and check a whole baseline."""
+    try:
+        if path.stat().st_size > _LARGEST_FILE:
+            raise ValueError(f"it is larger than {_LARGEST_FILE >> 20} MB")
+        baseline = msgspec.convert(_parse(path.read_bytes()), Baseline)
+    except FileNotFoundError:
+        raise UsageError(f"The baseline {path} does not exist. Write it with --update.") from None
+    except (OSError, ValueError, RecursionError) as error:
+        raise UsageError(f"Cannot read the baseline {path}: {error}.") from error
+    for section in baseline.sections:
+        try:
+            section.unpack()
+        except (ValueError, RecursionError, zlib.error) as error:
+            raise UsageError(
+                f"Cannot read the baseline {path}: the packed cases of {section.op} on "
+                f"{section.framework} are damaged ({error})."
+            ) from error
+    return baseline
+
+
+def _parse(data: bytes) -> object:
+    if marker := _MERGE_MARKER.search(data):
+        line = data.count(b"\n", 0, marker.start()) + 1
+        raise ValueError(f"line {line} is a merge marker. Take either side whole, then update")
+    try:
+        document = json.loads(data)
+    except json.JSONDecodeError as error:
+        if not error.doc.strip():
+            raise ValueError("it is empty") from None
+        if error.doc.lstrip().startswith("{") and not error.doc.endswith(("\n}", "\n}\n", "}\r\n")):
+            raise ValueError(f"it is cut short at line {error.lineno}") from None
+        raise ValueError(f"it is not valid JSON ({error})") from None
+    stated = document.get("format") if isinstance(document, dict) else None
+    if isinstance(stated, int) and stated != FORMAT:
+        raise ValueError(
+            f"it has format {stated}, and this opconform reads only format {FORMAT}. "
+            "A newer format needs a newer opconform"
+        )
+    return document
+
+
+def save(path: Path, baseline: Baseline) -> None:
+    """Write a baseline in its stable order, all at once or not at all."""
+    baseline.findings.sort(key=lambda entry: (key(entry), entry.id))
+    baseline.sections.sort(key=lambda section: (key(section), _order(section.version)))
+    try:
+        write_whole(path, msgspec.json.format(msgspec.json.encode(baseline)) + b"\n")
+    except OSError as error:
+        raise OpconformError(f"Cannot write the baseline {path}: {error.strerror}.") from error

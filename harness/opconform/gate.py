@@ -1,0 +1,198 @@
+"""The two halves of the gate: writing a baseline, and holding targets to it."""
+
+import dataclasses
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from opconform import baseline as files
+from opconform.baseline import Baseline, Entry, Section
+from opconform.campaign import Stream
+from opconform.cells import Cell
+from opconform.errors import UsageError
+from opconform.gate_cells import Holding, Recording
+from opconform.settings import Settings
+from opconform.sweep import Draw
+from opconform.targets import Target
+from opconform_cases.ops import OPS
+from opconform_reports import model, wording
+
+_LOT = 72
+
+
+def _with_problems(results: model.Results, cells: Sequence[Cell], problems: list[str]) -> None:
+    """Add to `results` the reasons why a gate has not done its work."""
+    problems = problems + [
+        f"nothing of {cell.op.name} on {cell.target.id} could be judged: every case is "
+        "unsupported or undecided"
+        for cell in cells
+        if cell.seen and set(+cell.kinds) <= {"unsupported", "undecided"}
+    ]
+    results.problems += problems
+    results.complete = not results.problems
+
+
+class Check:
+    """Holds targets to the baseline at `path`."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._baseline = path, files.load(path)
+        self._cells: list[Holding] = []
+        self._problems: list[str] = []
+        self._gate = model.Gate()
+        self._draw: Draw | None = None
+
+    def plan(self, targets: Sequence[Target], settings: Settings) -> list[Stream]:
+        """Replay each target's stored recipes."""
+        if (settings.cases, settings.seed, settings.max_dim) != (None, None, None):
+            note = "The baseline fixes the cases: --cases, --seed and --max-dim act on --update."
+            self._gate.notes.append(note)
+        streams = []
+        for target in targets:
+            stored = [s.op for s in self._baseline.sections if files.key(s)[:3] == target.key]
+            if not stored:
+                self._problems.append(
+                    f"{self._path} holds nothing for {target.id} ({', '.join(target.key)}). "
+                    "Add it with --update"
+                )
+                continue
+            for op in settings.ops or dict.fromkeys([*OPS, *stored]):
+                streams += self._stream(target, op, settings)
+        return streams
+
+    def _stream(self, target: Target, name: str, settings: Settings) -> list[Stream]:
+        section = self._baseline.section_for(target, name)
+        has_op = name in OPS and target.bindings(OPS[name])
+        if section is None:
+            lacking = f"{self._path} holds no cases of {name} for {target.id}"
+            if has_op and settings.ops:
+                self._problems.append(f"{lacking}. Add them with --update")
+            elif has_op:
+                self._gate.notes.append(f"{lacking}, so that op is not gated.")
+            return []
+        if not has_op:
+            self._problems.append(f"{self._path} holds cases of {name}, which {target.id} lacks")
+            return []
+        known = self._baseline.entries(section)
+        cell = Holding(target, OPS[name], section.cases, known, section.unpack())
+        self._cells.append(cell)
+        settings = dataclasses.replace(settings, seed=section.seed, max_dim=section.max_dim)
+        self._draw = settings.draw
+        if not cell.stored:
+            return [Stream.drawn([cell], settings)]
+        recipes = list(cell.stored)
+        return [Stream([cell], (recipes[i : i + _LOT] for i in range(0, len(recipes), _LOT)))]
+
+    def finish(self, results: model.Results) -> model.Results:
+        """Add what the baseline knows of the findings, and what no longer shows."""
+        for cell in self._cells:
+            place = (cell.target.id, cell.op.name)
+            found = [f for f in results.findings if (f.target, f.op) == place]
+            for finding in found:
+                if entry := cell.known.get(finding.id):
+                    finding.reason, finding.link = entry.reason, entry.link
+            if cell.cut_short:
+                continue
+            showing = {finding.id for finding in found}
+            self._gate.gone += [
+                model.Gone(entry.id, *place, entry.summary)
+                for entry in cell.known.values()
+                if entry.id not in showing
+            ]
+            if not cell.stored or cell.rebuilt < cell.structures:
+                share = "It is" if not cell.rebuilt else "Where they differ, it is"
+                self._gate.notes.append(
+                    f"This opconform does not generate the stored cases of {cell.op.name} for "
+                    f"{cell.target.id}. {share} gated on its findings alone until the next --update."
+                )
+        if self._draw:
+            results.seed, results.max_dim = self._draw.seed, self._draw.max_dim
+        results.findings.sort(key=lambda finding: finding.status != "new")
+        results.gate = self._gate
+        _with_problems(results, self._cells, self._problems)
+        return results
+
+
+class Update:
+    """Rewrites the sections of the given targets and ops in the baseline at `path`."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._baseline = self._load()
+        self._cells: list[tuple[Recording, Draw]] = []
+
+    def _load(self) -> Baseline:
+        return files.load(self._path) if self._path.exists() else Baseline(files.FORMAT, [], [])
+
+    def plan(self, targets: Sequence[Target], settings: Settings) -> list[Stream]:
+        """Draw cases as a run does. Options that are not given stay as the baseline has them."""
+        for one, other in itertools.combinations(targets, 2):
+            if (one.key, one.version) == (other.key, other.version):
+                raise UsageError(
+                    f"{one.id} and {other.id} are both {one.spec.framework} {one.version}, so one "
+                    "baseline cannot tell them apart."
+                )
+        streams = []
+        for op in (OPS[name] for name in settings.ops or OPS):
+            sharing: dict[Draw, list[Recording]] = {}
+            for target in (target for target in targets if target.bindings(op)):
+                own = settings
+                if old := self._baseline.section_for(target, op.name):
+                    unset = [n for n in ("cases", "seed", "max_dim") if getattr(own, n) is None]
+                    own = dataclasses.replace(own, **{n: getattr(old, n) for n in unset})
+                cell = Recording(target, op, own.cases or op.cases)
+                sharing.setdefault(own.draw, []).append(cell)
+                self._cells.append((cell, own.draw))
+            streams += [
+                Stream.drawn(cells, dataclasses.replace(settings, seed=d.seed, max_dim=d.max_dim))
+                for d, cells in sharing.items()
+            ]
+        return streams
+
+    def finish(self, results: model.Results) -> model.Results:
+        """Write the baseline, unless the run is incomplete."""
+        _with_problems(results, [cell for cell, _ in self._cells], [])
+        results.gate = model.Gate()
+        if not results.complete:
+            results.problems.append(f"{self._path} was left as it was")
+            return results
+        # Read again, in case a reason was typed in or another target updated in the meantime.
+        baseline = self._load()
+        before = {entry.id for entry in baseline.findings}
+        for cell, draw in self._cells:
+            self._replace(baseline, cell, draw, results.findings)
+        dropped = [entry for entry in baseline.findings if not entry.versions]
+        baseline.findings = [entry for entry in baseline.findings if entry.versions]
+        files.save(self._path, baseline)
+        added = {entry.id for entry in baseline.findings} - before
+        results.gate.notes += [f"No longer in the baseline: {entry.summary}" for entry in dropped]
+        results.gate.notes.append(
+            f"Wrote {self._path}: {wording.count(len(baseline.findings), 'known finding')}, "
+            f"{len(added)} added and {len(dropped)} removed."
+        )
+        results.findings = [msgspec.structs.replace(f, status="known") for f in results.findings]
+        return results
+
+    def _replace(
+        self, baseline: Baseline, cell: Recording, draw: Draw, findings: list[model.Finding]
+    ) -> None:
+        target, op, version = cell.target, cell.op.name, cell.target.version
+        others = [c.target for c, _ in self._cells if c.target is not target]
+        taken = {other.version for other in others if other.key == target.key}
+        if old := baseline.section_for(target, op, taken):
+            for entry in baseline.entries(old).values():
+                entry.versions.remove(old.version)
+            baseline.sections.remove(old)
+        size = (draw.seed, draw.max_dim, int(cell.wanted))
+        baseline.sections.append(Section(*target.key, op, version, *size, cell.cases().pack()))
+        entries = {entry.id: entry for entry in baseline.findings}
+        for finding in (f for f in findings if (f.target, f.op) == (target.id, op)):
+            if finding.id not in entries:
+                entries[finding.id] = Entry(finding.id, *target.key, op, [], "", "")
+                baseline.findings.append(entries[finding.id])
+            entry = entries[finding.id]
+            entry.versions = sorted({*entry.versions, version})
+            if entry.versions[0] == version:
+                entry.kind, entry.summary = finding.kind, finding.summary

@@ -121,7 +121,11 @@ def _diagonals(rows: int, cols: int) -> list[int]:
 
 
 def grid() -> Iterator[dict[str, Any]]:
-    """Sides 0 to 4, with every band in every alignment."""
+    """Sides 0 to 4, with every band in every alignment; and the longest diagonals at block edges."""
+    for n in recipes.BLOCK_EDGES:
+        large = {"flaw": None, "square": True, "rows": n, "one_end": 0}
+        yield large | {"given": "k"}
+        yield large | {"given": "all", "k_form": "band"}
     for rows, cols in itertools.product(range(5), repeat=2):
         count = len(_diagonals(rows, cols))
         picks = [-(-index * _PICKS // count) for index in range(count)]

@@ -73,6 +73,12 @@ def expand(recipe: Points) -> Stack:
     return Stack(arrays)
 
 
+def grid() -> list[dict[str, object]]:
+    """Easy points in vectors whose length is at a block edge."""
+    easy = {"flaw": None, "scalars": "", "special": "", "a": "moderate", "b": "moderate"}
+    return [{**easy, "length": n, "dtype": dtype} for n in recipes.BLOCK_EDGES for dtype in REAL]
+
+
 def _parameter(bits: Bits, shape: Shape, size: str, dtype: str) -> NDArray:
     if size in ("integer", "half"):
         return bits.integers(shape, 1, 20) - (0.5 if size == "half" else 0.0)

@@ -259,3 +259,9 @@ def scale_class(matrices: NDArray) -> str:
     low, high = math.sqrt(limits.tiny) / math.sqrt(limits.eps), math.sqrt(limits.max) / 256
     extreme = limits.bits > 16 and sizes.size and (sizes.min() < low or sizes.max() > high)
     return "very large or small entries" if extreme else ""
+
+
+def grid() -> list[dict[str, object]]:
+    """A sound random matrix at every block edge, in every dtype."""
+    plain: dict[str, object] = {"flaw": None, "spoil": None, "scale": 0.0, "kind": "random"}
+    return [plain | {"side": n, "dtype": dtype} for n in recipes.BLOCK_EDGES for dtype in INEXACT]

@@ -112,7 +112,7 @@ def worst(verdicts: Iterable[Verdict]) -> Kind:
 
 
 def normalise(raw: str) -> str:
-    """A message without what varies between builds: node names, paths, lines, addresses."""
+    """A message without what varies between builds: node names, paths, addresses, build numbers."""
     for pattern, replacement in (
         (r"\{\{(function_node|node) [^}]*\}\}", ""),
         (r"\[Op:\w+\]( name: ?\S*)?", ""),
@@ -121,6 +121,7 @@ def normalise(raw: str) -> str:
         (r"\[bt\] .*|\[\d\d:\d\d:\d\d\]", ""),
         (r"(?s); Op<name=.*|All kernels registered for op.*", ""),
         (r"(?<![\w/])(\.{0,2}/|\w+/)[\w./+-]*\.(cc|h|cu|cpp|py|so)(:\d+)?:?", ""),
+        (r"(?<=GraphDef version )\d+", "…"),
         (r"\b0x[0-9a-f]{6,}\b", "0x…"),
         (r"\bMXNetError:|by allocator \w+", ""),
         (r"\s+", " "),

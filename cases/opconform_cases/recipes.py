@@ -17,6 +17,9 @@ LARGEST_MAX_DIM = 1024
 
 _SMALL_SIDES = (1, 2, 3, 4, 2, 3, 4, 5, 6, 7, 8) * 10 + (0,) * 7 + (9, 10, 11, 12, 13, 20, 24, 48)
 _BLOCK_SIDES = tuple(2**power + step for power in range(4, 11) for step in (-1, 0, 1))
+BLOCK_EDGES = (*(n for n in _BLOCK_SIDES if n < DEFAULT_MAX_DIM), DEFAULT_MAX_DIM)
+"""Sides at which kernels change their method. Grids visit each, since draws seldom do."""
+
 _BATCHES = (
     *((),) * 12,
     *((1,), (2,), (2,), (3,), (3,), (5,), (17,), (67,), (0,)),

@@ -165,7 +165,8 @@ class Cell:
                     group.kinds[kind] += 1
                     blamed = True
                 clarity = (SEVERITY[verdict.kind], verdict.is_marginal)
-                rank = (*clarity, record.key[1], swept.weight, len(self.seen))
+                # A regression is not shrunk, so there the size of the input matters most.
+                rank = (*clarity, 0 if before else record.key[1], swept.weight, len(self.seen))
                 group.offer(Witness(rank, sources, record, verdict, before))
             elif verdict.kind != "conforms":
                 remark = Remark(verdict.kind, binding, verdict.says, verdict.cause)

@@ -105,7 +105,8 @@ class Check:
                 share = "It is" if not cell.rebuilt else "Where they differ, it is"
                 self._gate.notes.append(
                     f"This opconform does not generate the stored cases of {cell.op.name} for "
-                    f"{cell.target.id}. {share} gated on its findings alone until the next --update."
+                    f"{cell.target.id}. {share} gated on its findings alone until the next "
+                    "--update."
                 )
         if self._draw:
             results.seed, results.max_dim = self._draw.seed, self._draw.max_dim

@@ -1,5 +1,6 @@
 """The standalone script of a finding, and reading a case back out of one."""
 
+import ast
 import dataclasses
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
@@ -25,6 +26,8 @@ from opconform_reference.rules import RULES
 
 MARK = "# opconform replay: "
 
+# Checks that can fail for what an error says, where some other error would be right.
+_ABOUT_WORDS = ("message", "removal", "support")
 _LARGEST_FILE = 64 * 2**20
 
 _ENVIRONMENT = """\
@@ -146,7 +149,8 @@ class Claim:
         ]
         code = "\n\n".join(_spaced(block.strip()) for block in blocks if block)
         modules = ("faulthandler", "os", "re", "resource", "sys")
-        imports = "".join(f"import {m}\n" for m in modules if f" {m}." in code or f"\n{m}." in code)
+        used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
+        imports = "".join(f"import {module}\n" for module in modules if module in used)
         build = f"{self.target.spec.framework} {self.target.version}"
         header = [
             *textwrap.wrap(self.summary, 96),
@@ -186,7 +190,7 @@ class Claim:
             on_error, on_answer = ("", "True") if self.before.error else ("True", "")
         elif name == "wording" and self.before:
             functions, on_error = [normalise], f"{said} != {self.before.error!r}"
-        elif self.verdict.kind == "wrong_message" and isinstance(outcome, Raised):
+        elif isinstance(outcome, Raised) and not must_answer and name in _ABOUT_WORDS:
             functions, on_error = [normalise], f"normalise(str(error)) == {outcome.message!r}"
         elif name in ("support", "refusal"):
             on_error = "True"

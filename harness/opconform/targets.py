@@ -26,7 +26,6 @@ from opconform_cases.outcomes import Returned
 _FILE_SETUP = """\
 import importlib.util
 import pathlib
-import sys
 
 path = pathlib.Path(sys.argv[1] if sys.argv[1:] else {path!r})
 sys.path.insert(0, str(path.parent))

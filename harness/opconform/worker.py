@@ -145,7 +145,7 @@ def main() -> None:
     del sys.argv[1:]
     sys.path[:] = [entry for entry in sys.path if entry != str(Path(__file__).resolve().parent)]
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    namespace = {"np": np, "GREETING": greeting}
+    namespace = {"np": np, "sys": sys, "GREETING": greeting}
     exec(setup, namespace)
     _serve(socket.socket(fileno=int(descriptor)), Path(folder), namespace)
     # Unloading a framework takes a second and achieves nothing.

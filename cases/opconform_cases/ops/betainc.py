@@ -77,6 +77,7 @@ OP = Op(
     arguments={"a": Role.VALUE, "b": Role.VALUE, "x": Role.TENSOR},
     recipe=beta_points.Points,
     expand=beta_points.expand,
+    grid=beta_points.grid(),
     cases=16_000,
     layout=layout,
     facts=facts,

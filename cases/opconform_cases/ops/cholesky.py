@@ -52,7 +52,7 @@ def facts(stack: Stack) -> dict[str, NDArray]:
 def refusal(case: Case) -> Refusal:
     if case["definite"].all():
         return Refusal.WRONG
-    return Refusal.RIGHT if case["indefinite"].any() else Refusal.ROUNDING
+    return Refusal.RIGHT if (case["definite"] | case["indefinite"]).all() else Refusal.ROUNDING
 
 
 def classify(case: Case, where: tuple[int, ...]) -> str:
@@ -77,6 +77,7 @@ OP = Op(
     outputs=("factor",),
     recipe=Triangle,
     expand=expand,
+    grid=matrices.grid(),
     cases=10_000,
     layout=layout,
     facts=facts,

@@ -76,6 +76,11 @@ OP = Op(
     },
     recipe=Identity,
     expand=expand,
+    grid=[
+        {"flaw": None, "given": given, "rows": n, "cols": cols}
+        for n in recipes.BLOCK_EDGES
+        for given, cols in (("rows", n), ("square batch", n), ("cols", 128), ("k", n))
+    ],
     cases=6_000,
     layout=layout,
     facts=shared.reference_answer(eye),

@@ -21,7 +21,9 @@ class Pivoted(matrices.General):
 
 
 def expand(recipe: Pivoted) -> Stack:
-    return Stack.of({"input": matrices.general(recipe)}, output_idx_type=recipe.indices)
+    # TensorFlow checks attributes in no fixed order, so only one of them is wrong at a time.
+    indices = None if recipe.dtype == "bfloat16" else recipe.indices
+    return Stack.of({"input": matrices.general(recipe)}, output_idx_type=indices)
 
 
 def layout(case: Case) -> Layout:
@@ -58,6 +60,7 @@ OP = Op(
     outputs=("lu", "p"),
     recipe=Pivoted,
     expand=expand,
+    grid=matrices.grid(),
     cases=10_000,
     layout=layout,
     checks=[

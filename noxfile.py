@@ -1,0 +1,61 @@
+"""Every check of the project. `nox` runs lint, types, imports and tests."""
+
+import nox
+
+nox.options.sessions = ["lint", "types", "imports", "tests"]
+nox.options.default_venv_backend = "uv|virtualenv"
+nox.options.reuse_venv = "yes"
+
+
+def _install(session: nox.Session) -> None:
+    session.install("--editable", ".[dev]")
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Ruff, on all code."""
+    _install(session)
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    """Strict mypy, on the source."""
+    _install(session)
+    session.run("mypy")
+
+
+@nox.session
+def imports(session: nox.Session) -> None:
+    """Which package may import which."""
+    _install(session)
+    session.run("lint-imports")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """The tests, against the real frameworks. Further arguments go to pytest."""
+    _install(session)
+    session.run("pytest", *session.posargs)
+
+
+@nox.session
+def gate(session: nox.Session) -> None:
+    """The gate on the default targets. Pass `-- --update` to rewrite its baseline."""
+    _install(session)
+    session.run("opconform", "gate", "--baseline", "baseline.json", *session.posargs)
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Cases per CPU-second, beside a conventional test suite."""
+    session.install("--editable", ".", "tensorflow==2.22.1")
+    session.run("python", "tests/benchmarks/throughput.py", *session.posargs)
+
+
+@nox.session
+def accuracy(session: nox.Session) -> None:
+    """The reference's errors by Arb, beside SciPy's, TensorFlow's and LAPACK's."""
+    _install(session)
+    session.run("python", "tests/benchmarks/accuracy.py", *session.posargs)

@@ -1,0 +1,1 @@
+"""Faults planted on purpose, to test the harness's own power."""

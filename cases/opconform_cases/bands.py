@@ -121,7 +121,7 @@ def _diagonals(rows: int, cols: int) -> list[int]:
 
 
 def grid() -> Iterator[dict[str, Any]]:
-    """Sides 0 to 4, with every band in every alignment; and the longest diagonals at block edges."""
+    """The longest diagonals at block edges, and sides 0 to 4 with every band and alignment."""
     for n in recipes.BLOCK_EDGES:
         large = {"flaw": None, "square": True, "rows": n, "one_end": 0}
         yield large | {"given": "k"}

@@ -17,22 +17,25 @@ from opconform_cases.dialects import Form
 from opconform_cases.judge import Judge
 from opconform_cases.op import Op
 from opconform_cases.ops import OPS
-from opconform_cases.outcomes import Outcome, Raised, Verdict
+from opconform_cases.outcomes import Raised, Verdict
 from opconform_cases.recipes import Recipe
 from opconform_cases.stack import Stack
 
 _DRAWS = 12
 _RELATIVES = 5
+_MOST_REMEMBERED = 100_000
 
 Source = Recipe | Stack
 """Where a stack comes from: a recipe, or a pinned case as it is."""
+
+Key = tuple[bytes, int, Form]
+"""An input's fingerprint, a binding's place in its op, and a form: what makes a call distinct."""
 
 
 class Record(NamedTuple):
     """One call and its verdicts."""
 
-    key: tuple[bytes, int, Form]
-    """The same for two calls only if they pass the same input the same way."""
+    key: Key
     member: int
     verdicts: list[Verdict]
     error: str
@@ -121,52 +124,74 @@ def session_at(folder: Path) -> Session:
     return Session(folder)
 
 
+class _Prepared:
+    """One stack, with what all targets can share."""
+
+    def __init__(self, op: Op[Any], source: Source) -> None:
+        self.op = op
+        self.stack, self.turn = expand(op, source)
+
+    @functools.cached_property
+    def judge(self) -> Judge:
+        return Judge(self.op, self.stack)
+
+    @functools.cached_property
+    def prints(self) -> list[bytes]:
+        return self.stack.fingerprints()
+
+    def keys(self, calls: Sequence[Call]) -> list[Key]:
+        index_of = self.op.all_bindings.index
+        return [(self.prints[call.member], index_of(call.binding), call.form) for call in calls]
+
+    def swept(self, place: int, calls: Sequence[Call], records: list[Record]) -> Swept:
+        ways = [(call.member, call.binding.name, call.form) for call in calls]
+        layout = repr((ways, [check.name for check in self.op.checks])).encode()
+        digest = f"{zlib.crc32(b''.join(self.prints), zlib.crc32(layout)):08x}"
+        rule = self.judge.broken[0].rule if self.judge.broken else ""
+        return Swept(place, self.stack.dtype, rule, self.stack.weight(), digest, records)
+
+
 def sweep(unit: Unit) -> Harvest:
     """Do a unit of work."""
     op = OPS[unit.op]
     sources = unit.sources.recipes(op) if isinstance(unit.sources, Draw) else unit.sources
-    stacks = [expand(op, source) for source in sources]
-
-    @functools.cache
-    def prepared(place: int) -> tuple[Judge, list[bytes]]:
-        return Judge(op, stacks[place][0]), stacks[place][0].fingerprints()
-
+    stacks = [_Prepared(op, source) for source in sources]
     swept: dict[str, list[Swept] | TargetError] = {}
     for target in unit.targets:
-        bindings = target.bindings(op)
-        dealt = [dealing.deal(op, stack, bindings, turn) for stack, turn in stacks]
-        places = [place for place, calls in enumerate(dealt) if calls]
-        requests = [request(op, stacks[place][0], dealt[place]) for place in places]
         try:
-            results = session_at(target.sweeping).run(requests, unit.seconds, op.name)
+            swept[target.id] = _sweep_target(op, stacks, target, unit.seconds)
         except TargetError as error:
             swept[target.id] = error
-            continue
-        swept[target.id] = [
-            _judged(place, *prepared(place), dealt[place], outcomes)
-            for place, outcomes in zip(places, results, strict=True)
-        ]
     return Harvest(sources, swept)
 
 
-def _judged(
-    place: int, judge: Judge, prints: list[bytes], calls: list[Call], outcomes: list[Outcome]
-) -> Swept:
-    ways = [(call.member, call.binding.name, call.form) for call in calls]
-    recipe = repr((ways, [check.name for check in judge.op.checks])).encode()
-    digest = f"{zlib.crc32(b''.join(prints), zlib.crc32(recipe)):08x}"
-    calls = calls[: len(outcomes)]
-    index_of = judge.op.all_bindings.index
-    records = [
-        Record(
-            (prints[call.member], index_of(call.binding), call.form),
-            call.member,
-            verdicts,
-            str(outcome) if isinstance(outcome, Raised) else "",
-        )
-        for call, outcome, verdicts in zip(
-            calls, outcomes, judge.judge(calls, outcomes), strict=True
-        )
-    ]
-    rule = judge.broken[0].rule if judge.broken else ""
-    return Swept(place, judge.stack.dtype, rule, judge.stack.weight(), digest, records)
+def _sweep_target(
+    op: Op[Any], stacks: Sequence[_Prepared], target: Target, seconds: float
+) -> list[Swept]:
+    bindings, memory = target.bindings(op), _remembered(target.sweeping, op)
+    swept, work = [], []
+    for place, one in enumerate(stacks):
+        if calls := dealing.deal(op, one.stack, bindings, one.turn):
+            keys = one.keys(calls)
+            if all(key in memory for key in keys):
+                swept.append(one.swept(place, calls, [memory[key] for key in keys]))
+            else:
+                work.append((place, one, calls, keys))
+    requests = [request(op, one.stack, calls) for _, one, calls, _ in work]
+    results = session_at(target.sweeping).run(requests, seconds, op.name)
+    for (place, one, calls, keys), outcomes in zip(work, results, strict=True):
+        verdicts = one.judge.judge(calls[: len(outcomes)], outcomes)
+        records = [
+            Record(key, call.member, found, str(outcome) if isinstance(outcome, Raised) else "")
+            for key, call, outcome, found in zip(keys, calls, outcomes, verdicts, strict=False)
+        ]
+        swept.append(one.swept(place, calls, records))
+        if one.stack.size == 1 and len(memory) < _MOST_REMEMBERED:
+            memory.update((record.key, record) for record in records)
+    return sorted(swept, key=lambda one: one.place)
+
+
+@functools.cache
+def _remembered(worker: Path, op: Op[Any]) -> dict[Key, Record]:
+    """Calls that this process has made. Lone cases recur often, and would not be counted twice."""
+    return {}

@@ -21,8 +21,12 @@ class Identity(Recipe):
     """Sizes, and either a batch or a diagonal, since no framework takes both."""
 
     flaw: str | None = choice(*(None,) * 60, *_FLAWS, *_FLAWS, *_VAST)
-    given: str = choice("rows", "cols", "cols", "batch", "square batch", "k", "k", "square k")
+    given: str = choice(
+        "rows", "cols", "cols", *("batch",) * 4, "square batch", "k", "k", "square k"
+    )
     batch: Shape = recipes.batch()
+    last_axis: int = recipes.side()
+    """Replaces the last batch axis, if above 1. Only shapes tell two inputs of eye apart."""
     rows: int = recipes.side()
     cols: int = recipes.side()
     k: float = choice(*(sign * step / 16 for step in range(19) for sign in (1, -1)))
@@ -38,7 +42,8 @@ def expand(recipe: Identity) -> Stack:
     if given in ("cols", "batch", "k"):
         options["num_columns"] = cols
     if given.endswith("batch"):
-        options["batch_shape"] = list(fit(recipe.batch, (rows, cols), 1)[1])
+        batch = (*recipe.batch[:-1], recipe.last_axis) if recipe.last_axis > 1 else recipe.batch
+        options["batch_shape"] = list(fit(batch, (rows, cols), 1)[1])
     elif given.endswith("k"):
         options["k"] = round(recipe.k * (cols if recipe.k > 0 else rows))
     if flaw == "far k":

@@ -25,12 +25,12 @@ class Call(NamedTuple):
     form: Form
 
 
-def bindings_for(op: Op[Any], framework: str, version: str) -> list[Binding]:
-    """The bindings of `op` that a release of a framework has."""
+def bindings_for(op: Op[Any], framework: str, version: str, device: str) -> list[Binding]:
+    """The bindings of `op` that a release of a framework has on a device."""
     return [
         binding
         for binding in op.all_bindings
-        if binding.dialect.name == framework
+        if (binding.dialect.name, binding.device) == (framework, device)
         and (not binding.versions or SpecifierSet(binding.versions).contains(version, True))
     ]
 
@@ -158,9 +158,6 @@ def _source(
     body += filter(None, [f"result = {call}", dialect.wait])
     if binding.returns != "{}":
         body.append(f"result = {binding.returns.format('result')}")
-    fetched = dialect.fetch.format("result")
-    if outputs > 1:
-        fetched = f"{dialect.fetch.format('output')} for output in result"
     after = ", ".join(f'"{name}": {dialect.fetch.format(name)}' for name in tensors)
-    body.append(f"return [{fetched}], {{{after}}}")
-    return f"def call({', '.join(name for name, _ in passed)}):\n    " + "\n    ".join(body)
+    names = [name for name, _ in passed]
+    return dialect.function(names, body, "result" if outputs > 1 else "[result]", after)

@@ -4,22 +4,29 @@ Workers run this text and reproducers print it, so the two cannot disagree.
 """
 
 import dataclasses
-from typing import Literal, TypeAlias
+from collections.abc import Mapping
+from typing import Any, Literal, TypeAlias
 
 from opconform_cases.dtypes import COMPLEX, EVERY
 
 Form: TypeAlias = Literal["python", "numpy", "tensor"]
 """How scalars, indices and padding are passed. Each way reaches different code."""
 
+FELL_BACK = "the answer was not computed on the GPU"
+"""What a call on a GPU raises if its answer lies anywhere else. That counts as unsupported."""
+
+_NO_BFLOAT16 = tuple(name for name in EVERY if name != "bfloat16")
+
 
 @dataclasses.dataclass(frozen=True)
 class Dialect:
-    """The source text and habits of one framework."""
+    """The source text and habits of one framework on one device."""
 
     name: str
     prefixes: tuple[str, ...]
     """The first part of its bindings' names."""
     setup: str
+    """Imports it. This runs before the worker forks, so it must run no op and start no CUDA."""
     version: str
     tensor: str
     """Makes a tensor of a NumPy array."""
@@ -33,7 +40,40 @@ class Dialect:
     forms: tuple[Form, ...] = ("python", "numpy")
     holds: tuple[str, ...] = EVERY
     """The dtypes that its tensors can be asked to have."""
+    scope: str = ""
+    """A context manager that places new tensors and ops."""
+    placed: str = ""
+    """Tells whether a tensor lies on the device."""
+    devices: Mapping[str, Mapping[str, Any]] = dataclasses.field(
+        default_factory=lambda: {"cpu": {}}
+    )
+    """The devices that it has, its default first, each with the fields that change there."""
 
+    def on(self, device: str) -> "Dialect":
+        """This dialect on one of its devices."""
+        return dataclasses.replace(self, **self.devices[device])
+
+    def function(self, parameters: list[str], body: list[str], outputs: str, inputs: str) -> str:
+        """The source of `call`, which runs `body` on the device and fetches `outputs`."""
+        lines = (
+            [f"with {self.scope}:", *(f"    {line}" for line in body)] if self.scope else [*body]
+        )
+        if self.placed:
+            lines.append(f"if not all({self.placed.format('output')} for output in {outputs}):")
+            lines.append(f"    raise NotImplementedError({FELL_BACK!r})")
+        fetched = f"{self.fetch.format('output')} for output in {outputs}"
+        if outputs == "[result]":
+            fetched = self.fetch.format("result")
+        lines.append(f"return [{fetched}], {{{inputs}}}")
+        return f"def call({', '.join(parameters)}):\n    " + "\n    ".join(lines)
+
+
+_ON_CUPY = {
+    "tensor": "cupy.asarray({})",
+    "fetch": "cupy.asnumpy({})",
+    "placed": "isinstance({}, cupy.ndarray)",
+    "holds": _NO_BFLOAT16,
+}
 
 TENSORFLOW = Dialect(
     "tensorflow",
@@ -42,9 +82,19 @@ TENSORFLOW = Dialect(
     version="tf.__version__",
     tensor="tf.constant({})",
     fetch="{}.numpy()",
-    unsupported=r"Could not find (valid )?device for node|attr 'T' of \w+ is not in the list",
+    unsupported=r"Could not find (valid )?device for node|attr 'T' of \w+ is not in the list"
+    r"|Could not satisfy (explicit )?device specification",
     dtype="tf.as_dtype({})",
     forms=("python", "numpy", "tensor"),
+    devices={
+        "cpu": {},
+        "gpu": {
+            "setup": "import tensorflow as tf\n\ntf.config.set_soft_device_placement(False)",
+            "scope": 'tf.device("/GPU:0")',
+            # `device` names a GPU even for kernels that keep their tensors on the host.
+            "placed": '"GPU" in {}.backing_device',
+        },
+    },
 )
 
 MXNET = Dialect(
@@ -59,7 +109,8 @@ MXNET = Dialect(
     wait="mx.nd.waitall()",
     unsupported=r"only supports? (32-bit and 64-bit )?floating point|does not support \w+ type"
     r"|Unknown type enum|Invalid Input: '\w+', valid values are|^KeyError: <class 'numpy",
-    holds=tuple(name for name in EVERY if name not in (*COMPLEX, "bfloat16")),
+    holds=tuple(name for name in _NO_BFLOAT16 if name not in COMPLEX),
+    devices={"cpu": {}, "gpu": {"scope": "mx.gpu(0)", "placed": '{}.ctx.device_type == "gpu"'}},
 )
 
 NUMPY = Dialect(
@@ -70,7 +121,48 @@ NUMPY = Dialect(
     tensor="np.array({})",
     fetch="{}",
     unsupported=r"is unsupported in linalg",
-    holds=tuple(name for name in EVERY if name != "bfloat16"),
+    holds=_NO_BFLOAT16,
+)
+
+CUPY = dataclasses.replace(
+    NUMPY,
+    name="cupy",
+    prefixes=("cupy", "cupyx"),
+    setup="import cupy\nimport cupyx.scipy.linalg\nimport cupyx.scipy.special",
+    version="cupy.__version__",
+    unsupported=r"is unsupported in linalg|^NotImplementedError",
+    forms=("python",),
+    devices={"gpu": _ON_CUPY},
+)
+
+JAX = Dialect(
+    "jax",
+    prefixes=("jax", "jnp"),
+    setup='import jax\nimport jax.numpy as jnp\n\njax.config.update("jax_enable_x64", True)',
+    version="jax.__version__",
+    tensor="jnp.array({})",
+    fetch="np.array({})",
+    unsupported=r"^NotImplementedError|Unsupported dtype",
+    devices={
+        "cpu": {},
+        "gpu": {
+            "scope": 'jax.default_device(jax.devices("gpu")[0])',
+            "placed": '{}.device.platform == "gpu"',
+        },
+    },
+)
+
+TORCH = Dialect(
+    "torch",
+    prefixes=("torch",),
+    setup="import torch",
+    version="torch.__version__",
+    tensor="torch.tensor({})",
+    fetch="{}.cpu().resolve_conj().numpy()",
+    unsupported=r"not implemented for '\w+'|Low precision dtypes not supported",
+    dtype="getattr(torch, {})",
+    holds=_NO_BFLOAT16,
+    devices={"cpu": {}, "gpu": {"scope": 'torch.device("cuda")', "placed": "{}.is_cuda"}},
 )
 
 FILE = Dialect(
@@ -84,4 +176,16 @@ FILE = Dialect(
     r"|^TypeError: .*got an unexpected keyword argument",
 )
 
-DIALECTS = {dialect.name: dialect for dialect in (TENSORFLOW, MXNET, NUMPY, FILE)}
+_IMPORT_REFERENCE = "import importlib.metadata\n\nimport opconform_reference as reference"
+
+REFERENCE = dataclasses.replace(
+    FILE,
+    name="reference",
+    prefixes=("reference",),
+    setup=_IMPORT_REFERENCE,
+    version='importlib.metadata.version("opconform")',
+    unsupported=r"(?!)",
+    devices={"cpu": {}, "gpu": {**_ON_CUPY, "setup": f"{_IMPORT_REFERENCE}\nimport cupy"}},
+)
+
+DIALECTS = {d.name: d for d in (TENSORFLOW, MXNET, NUMPY, CUPY, JAX, TORCH, REFERENCE, FILE)}

@@ -43,8 +43,17 @@ def _log_beta(a: Ball, b: Ball) -> Ball:
 
 def _series(a: Ball, b: Ball, x: Ball) -> Ball:
     """The lower tail as a hypergeometric series of positive terms."""
-    factor = (a * x.log() + b * (-x).log1p() - _log_beta(a, b)).exp()
-    return factor / a * x.hypgeom([a + b, 1], [a + 1])
+    return _step(a, b, x) * x.hypgeom([a + b, 1], [a + 1])
+
+
+def _step(a: Ball, b: Ball, x: Ball) -> Ball:
+    return (a * x.log() + b * (-x).log1p() - _log_beta(a, b)).exp() / a
+
+
+def beta_step(a: float, b: float, x: float) -> Ball:
+    """I_x(a, b) - I_x(a + 1, b), which has a closed form."""
+    with ctx.workprec(_PRECISIONS[1]):
+        return _step(arb(a), arb(b), arb(x))
 
 
 def _tail(a: Ball, b: Ball, x: Ball) -> Ball:

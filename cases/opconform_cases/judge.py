@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from opconform_cases.calls import Call
+from opconform_cases.devices import HOST, Device
+from opconform_cases.dialects import FELL_BACK
 from opconform_cases.dtypes import EVERY, NDArray
 from opconform_cases.messages import judge_message
 from opconform_cases.op import Binding, Check, Layout, Op, Refusal
@@ -22,16 +24,15 @@ ABSURD_BYTES = 2**26
 NEAR_LIMIT = 0.25
 """A passing figure above this share of its limit is kept, so that a gate can tell noise."""
 
-BEYOND_INT32 = "an integer beyond int32"
-ABSURD = "an answer too large to hold"
+VAST = "a vast size or index"
 EMPTY = "empty input or output"
 
 
 class Judge:
     """Knows what is right for one stack, and judges any target's outcomes against that."""
 
-    def __init__(self, op: Op[Any], stack: Stack) -> None:
-        self.op, self.stack = op, stack
+    def __init__(self, op: Op[Any], stack: Stack, device: Device = HOST) -> None:
+        self.op, self.stack, self._device = op, stack, device
         self.layout: Layout = {}
         self.broken: tuple[Broken, ...] = ()
         try:
@@ -49,7 +50,7 @@ class Judge:
     def facts(self) -> dict[str, NDArray]:
         """The op's facts about each member."""
         with np.errstate(all="ignore"):
-            return {} if self.broken or self.absurd else self.op.facts(self.stack)
+            return {} if self.broken or self.absurd else self.op.facts(self.stack, self._device)
 
     def known(self, member: int) -> Case:
         """A member with its defaults and facts."""
@@ -104,12 +105,10 @@ class Judge:
 
     def cause(self, member: int, where: tuple[int, ...] = ()) -> str:
         """The broken rule or the input class that a defect is filed under."""
-        if self.stack.beyond_int32:
-            return BEYOND_INT32
+        if self.stack.beyond_int32 or self.absurd:
+            return VAST
         if self.broken:
             return self.broken[0].rule
-        if self.absurd:
-            return ABSURD
         shapes = [shape for shape, _ in self.layout.values()]
         if any(0 in shape for shape in (*shapes, *(a.shape for a in self.stack.arrays.values()))):
             return EMPTY
@@ -127,8 +126,12 @@ class Judge:
         dtype = self.stack.dtype
         if binding.removed and re.search(binding.removed, error.message):
             return [Verdict("removal", "differs", "was removed, and says so")]
+        if error.raw == FELL_BACK:
+            return [Verdict("support", "unsupported", "does not run on the GPU", dtype)]
         if re.search(binding.dialect.unsupported, str(error)):
-            if dtype in binding.dtypes and not self.broken and not self.absurd:
+            # Documentation lists dtypes for an op, and promises none of them on a GPU.
+            promised = dtype in binding.dtypes and binding.device == "cpu"
+            if promised and not self.broken and not self.absurd:
                 says = f"refuses {dtype}, which it is meant to take"
                 return [Verdict("support", "unexpected_error", says, dtype)]
             return [Verdict("support", "unsupported", "does not take this dtype or option", dtype)]
@@ -230,4 +233,4 @@ def _same_kind(came: str, wanted: str) -> bool:
 
 def is_input_class(cause: str) -> bool:
     """Whether `cause` names a class of valid inputs, and not a broken rule, a limit or a dtype."""
-    return cause not in (*RULES, BEYOND_INT32, ABSURD, *EVERY)
+    return cause not in (*RULES, VAST, *EVERY)

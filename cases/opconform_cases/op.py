@@ -7,6 +7,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
+from opconform_cases.devices import Device
 from opconform_cases.dialects import DIALECTS, Dialect, Form
 from opconform_cases.dtypes import NDArray
 from opconform_cases.outcomes import Kind, Output, Verdict
@@ -107,12 +108,15 @@ class Binding:
     removed: str = ""
     """For a binding that is gone, the pattern of the error that must say so."""
     departures: tuple[Departure, ...] = ()
+    device: str = ""
+    """Left empty in a declaration, which stands for every device of its framework."""
 
     @functools.cached_property
     def dialect(self) -> Dialect:
-        """Its framework."""
+        """Its framework, on its device."""
         prefix = self.name.partition(".")[0]
-        return next(dialect for dialect in DIALECTS.values() if prefix in dialect.prefixes)
+        dialect = next(dialect for dialect in DIALECTS.values() if prefix in dialect.prefixes)
+        return dialect.on(self.device) if self.device else dialect
 
     @functools.cached_property
     def takes(self) -> tuple[str, ...]:
@@ -146,7 +150,7 @@ class Op(Generic[R]):
 
     layout: Callable[[Case], Layout]
     """The outputs of a case with its defaults filled in. Raises RuleError for an ill-formed one."""
-    facts: Callable[[Stack], dict[str, NDArray]] = lambda stack: {}
+    facts: Callable[[Stack, Device], dict[str, NDArray]] = lambda stack, device: {}
     """What the checks need to know of each member, such as the reference's answer."""
     checks: Sequence[Check]
     value_rule: str = ""
@@ -184,6 +188,19 @@ class Op(Generic[R]):
 
     @functools.cached_property
     def all_bindings(self) -> tuple[Binding, ...]:
-        """The declared bindings, and the one that calls a user's file like the reference."""
+        """The declared bindings and those that call like the reference, on every device."""
         required = tuple(name for name in self.arguments if name not in self.defaults)
-        return (*self.bindings, Binding(f"ops.{self.name}", required, named(*self.defaults)))
+        like = Binding(f"ops.{self.name}", required, named(*self.defaults))
+        # An op without an array among its arguments must be told where to answer.
+        placed = "like" in inspect.signature(self.reference).parameters
+        extra = "like=cupy.zeros(())" if placed else ""
+        own = dataclasses.replace(like, name=f"reference.{self.name}")
+        return (
+            *(
+                dataclasses.replace(binding, device=device)
+                for binding in (*self.bindings, like)
+                for device in binding.dialect.devices
+            ),
+            dataclasses.replace(own, device="cpu"),
+            dataclasses.replace(own, device="gpu", extra=extra),
+        )

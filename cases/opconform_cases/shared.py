@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from opconform_cases import exact
-from opconform_cases.dtypes import LIMITS, NDArray
+from opconform_cases.devices import Device
+from opconform_cases.dtypes import EVERY, LIMITS, NDArray
 from opconform_cases.measures import changed_entries
 from opconform_cases.op import Check
 from opconform_cases.stack import Case, Stack
@@ -17,26 +18,34 @@ SAME_BITS = Check(
 
 MXNET_DTYPES = ("float32", "float64", "float16", "int32", "int64", "int8", "uint8")
 
+LIKE_NUMPY = {"mx.np": MXNET_DTYPES, "np": EVERY, "cupy": EVERY, "jnp": EVERY}
+"""Modules that follow NumPy's interface, with the dtypes that their data-moving ops must take."""
+
 RANK_MESSAGES = (
     r"must (have|be of) rank >= (?P<least>\d+), got (?P<rank>\d+)",
     r"must be at least (?P<least>\d)-dim",
     r"ndim(\(\))? >= (?P<least>\d+) \((?P<rank>\d+) vs",
     r"(?P<rank>\d+)-dimensional array given",
     r"requires an array of at least two dimensions|at least two-dimensional",
+    r"must have (rank )?at least (?P<least>\d)(, but| dimensions)|with 2 or more dimensions",
+    r"[Ii]nput must be 1- or 2-d|input must be 1d or 2d|Dimension out of range",
     r"No square matrix as input",  # Nor is a vector one.
 )
 SQUARE_MESSAGES = (
     r"must be squares?, got ?(?P<rows>\d+) != (?P<cols>\d+)",
+    r"must be a square matrix|must be batches of square matrices",
     r"matrix must be square|Last 2 dimensions of the array must be square|expected to be square",
     r"\((?P<rows>\d+) vs\. (?P<cols>\d+)\) : (No square matrix|.* tensor of square matrices)",
 )
 
 
-def reference_answer(reference: Callable[..., Any]) -> Callable[[Stack], dict[str, NDArray]]:
+def reference_answer(
+    reference: Callable[..., Any],
+) -> Callable[[Stack, Device], dict[str, NDArray]]:
     """The facts of an op that moves data: the reference's answer, with members as a batch axis."""
 
-    def facts(stack: Stack) -> dict[str, NDArray]:
-        answer = reference(**stack.arrays, **stack.options)
+    def facts(stack: Stack, device: Device) -> dict[str, NDArray]:
+        answer = device.run(reference, *stack.arrays.values(), **stack.options)
         return {"expected": answer if stack.arrays else answer[None]}
 
     return facts

@@ -38,13 +38,14 @@ class Stream:
         """Whether another unit could be of use."""
         return not self.ended and any(cell.is_open for cell in self.cells)
 
-    def submit(self, pool: Executor, seconds: float) -> None:
+    def submit(self, pool: Executor, settings: Settings) -> None:
         """Start the next unit."""
         if (lot := next(self.lots, None)) is None:
             self.ended = True
             return
         targets = [cell.target for cell in self.cells if cell.is_open]
-        self.pending.append(pool.submit(sweep, Unit(self.cells[0].op.name, lot, targets, seconds)))
+        unit = Unit(self.cells[0].op.name, lot, targets, settings.suspect_after, settings.on_gpu)
+        self.pending.append(pool.submit(sweep, unit))
 
     def collect(self) -> None:
         """Count finished units, strictly in their order, so that timing changes no result."""
@@ -71,7 +72,7 @@ def run_streams(
             hungry = [stream for stream in hungry if not stream.pending and not _begun(stream)]
         if hungry and len(running) <= settings.jobs:
             stream = min(hungry, key=lambda stream: len(stream.pending))
-            stream.submit(pool, settings.suspect_after)
+            stream.submit(pool, settings)
             turns.remove(stream)
             turns.append(stream)
         elif any(stream.pending for stream in streams):

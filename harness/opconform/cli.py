@@ -1,6 +1,7 @@
 """The command line. Heavy modules are imported inside the commands, so that --help is quick."""
 
 import contextlib
+import enum
 import os
 import signal
 import time
@@ -24,7 +25,15 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-_TARGET_HELP = "NAME, NAME==VERSION, NAME@PYTHON or FILE.py[@PYTHON]. May repeat."
+
+class Place(enum.StrEnum):
+    """The values of --reference."""
+
+    CPU = "cpu"
+    GPU = "gpu"
+
+
+_TARGET_HELP = "NAME, NAME==VERSION, NAME@PYTHON or FILE.py[@PYTHON], then maybe :gpu. May repeat."
 Targets = Annotated[list[str] | None, typer.Option("--target", metavar="T", help=_TARGET_HELP)]
 Ops = Annotated[
     list[str] | None, typer.Option("--op", metavar="OP", help="An op or a binding. May repeat.")
@@ -43,6 +52,7 @@ Jobs = Annotated[int | None, typer.Option(min=1, max=256, help="Processes. Defau
 Timeout = Annotated[
     str, typer.Option(metavar="TIME", help="How long one call may compute before it is a hang.")
 ]
+Reference = Annotated[Place, typer.Option(case_sensitive=False, help="Where the reference runs.")]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the report goes.")]
 
 _OUT = Path("opconform-report")
@@ -76,6 +86,7 @@ def _settings(
     jobs: int | None,
     timeout: str,
     pinned: bool,
+    reference: Place,
 ) -> "Settings":
     from opconform import specs
     from opconform.settings import Settings
@@ -92,6 +103,7 @@ def _settings(
         jobs=jobs or len(os.sched_getaffinity(0)),
         timeout=specs.parse_duration(timeout),
         pinned=pinned,
+        on_gpu=reference is Place.GPU,
     )
 
 
@@ -116,6 +128,7 @@ def run(
     jobs: Jobs = None,
     timeout: Timeout = _TIMEOUT,
     pinned: Annotated[bool, typer.Option(help="Begin with cases that once showed defects.")] = True,
+    reference: Reference = Place.CPU,
     out: Out = _OUT,
 ) -> None:
     """Check ops on targets, and write the results and the HTML report."""
@@ -132,6 +145,7 @@ def run(
             max_dim=max_dim,
             jobs=jobs,
             timeout=timeout,
+            reference=reference,
             pinned=pinned,
         )
         output.claim(out)
@@ -152,6 +166,7 @@ def gate(
     max_dim: MaxDim = None,
     jobs: Jobs = None,
     timeout: Timeout = _TIMEOUT,
+    reference: Reference = Place.CPU,
     out: Out = _OUT,
 ) -> None:
     """Replay a baseline's cases, and exit 1 for whatever has got worse since."""
@@ -169,6 +184,7 @@ def gate(
             max_dim=max_dim,
             jobs=jobs,
             timeout=timeout,
+            reference=reference,
             pinned=False,
         )
         job = Update(baseline) if update else Check(baseline)
@@ -233,7 +249,8 @@ def targets(target: Targets = None) -> None:
     from opconform.targets import started
 
     with _reporting():
-        listed = specs.parse_targets(target or [*specs.DEFAULT_TARGETS, "numpy"])
+        others = ("numpy", "jax", "torch", "cupy", "reference:gpu")
+        listed = specs.parse_targets(target or [*specs.DEFAULT_TARGETS, *others])
         listed += [] if target else [s for s in environments.cached() if s not in listed]
         present = [s for s in listed if target or not s.version or environments.is_built(s)]
         with started(present, terminal.Display().announce, confirming=False) as (ready, failures):

@@ -29,7 +29,8 @@ def cache_folder() -> Path:
 
 def folder_of(spec: Spec) -> Path:
     """The environment of a release, whether or not it exists."""
-    return cache_folder() / "environments" / f"{spec.framework}-{spec.version}"
+    device = spec.device if FRAMEWORKS[spec.framework].on_gpu else "cpu"
+    return cache_folder() / "environments" / f"{spec.framework}-{spec.version}-{device}"
 
 
 def is_built(spec: Spec) -> bool:
@@ -39,8 +40,11 @@ def is_built(spec: Spec) -> bool:
 
 def cached() -> list[Spec]:
     """The releases whose environments are built."""
-    folders = sorted((cache_folder() / "environments").glob(f"*-*/{_FINISHED}"))
-    return [Spec(*path.parent.name.split("-", 1)) for path in folders]
+    marks = sorted((cache_folder() / "environments").glob(f"*-*-*/{_FINISHED}"))
+    names = [mark.parent.name.split("-", 2) for mark in marks]
+    return [
+        Spec(name, version, device=device) for name, version, device in names if name in FRAMEWORKS
+    ]
 
 
 def interpreter(spec: Spec, announce: Callable[[str], None]) -> Path:
@@ -64,7 +68,10 @@ def _build(spec: Spec, folder: Path) -> None:
     framework, version = FRAMEWORKS[spec.framework], Version(spec.version)
     pythons = framework.pythons(version)
     python = sys.executable if platform.python_version() in SpecifierSet(pythons) else pythons
-    requirements = [f"{spec.framework}=={spec.version}", *framework.companions(version)]
+    name = (
+        framework.on_gpu(version) if spec.device == "gpu" and framework.on_gpu else spec.framework
+    )
+    requirements = [f"{name}=={spec.version}", *framework.companions(version)]
     shutil.rmtree(folder, ignore_errors=True)
     try:
         _uv(folder.parent, "venv", "--no-project", "--python", python, str(folder))

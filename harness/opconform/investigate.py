@@ -4,7 +4,6 @@ import dataclasses
 import multiprocessing
 from collections.abc import Iterator, Sequence
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from opconform import exhibit
 from opconform.cells import Witness
 from opconform.releases import DIRTY_HEAP, FRAMEWORKS, POISON
 from opconform.reproducer import Claim
-from opconform.session import GLANCE, Session
+from opconform.session import GLANCE, Session, Worker
 from opconform.settings import Settings
 from opconform.shrink import Shrinker
 from opconform.sweep import expand
@@ -117,16 +116,16 @@ class _Investigation:
         attempts = [(self.target.plain, dirty)]
         if sweeping := FRAMEWORKS[self.target.spec.framework].sweeping:
             attempts.append((self.target.sweeping, DIRTY_HEAP | dict(sweeping)))
-        for folder, environment in attempts:
+        for worker, environment in attempts:
             candidate = dataclasses.replace(claim, environment=environment)
-            if self._script_fails(folder, candidate):
+            if self._script_fails(worker, candidate):
                 return candidate
         return None
 
-    def _script_fails(self, folder: Path, claim: Claim) -> bool:
+    def _script_fails(self, worker: Worker, claim: Claim) -> bool:
         # The session keeps the time, since it knows how much of it the process could use.
         source = _RUN_SCRIPT.format(claim.script(timed=False))
-        with Session(folder) as session:
+        with Session(worker) as session:
             outcome = session.run_source(source, claim.timeout * (1 + (claim.repeats > 1)))
         if claim.verdict.kind in ("crash", "hang"):
             return isinstance(outcome, Crashed if claim.verdict.kind == "crash" else Hung)

@@ -17,13 +17,19 @@ class Framework:
 
     default_version: str = ""
     """Empty if it runs under opconform's own interpreter unless a release is named."""
+    prefers_own: bool = False
+    """Whether a copy in opconform's own environment goes before the default release."""
     pythons: Callable[[Version], str] = lambda version: ">=3.9"
+    on_gpu: Callable[[Version], str] | None = None
+    """The distribution to install for a GPU, if that is another."""
     companions: Callable[[Version], list[str]] = lambda version: []
     """What a release needs beside itself and does not declare."""
     always: Mapping[str, str] = dataclasses.field(default_factory=dict)
     """Settings that change no answer."""
     sweeping: Mapping[str, str] = dataclasses.field(default_factory=dict)
     """Settings that make defects easier to see. A finding is confirmed without them."""
+    compiles: bool = False
+    """Whether each new shape is compiled, which takes a while and keeps memory for good."""
 
 
 def _tensorflow_pythons(version: Version) -> str:
@@ -36,12 +42,14 @@ def _tensorflow_pythons(version: Version) -> str:
 FRAMEWORKS = {
     "tensorflow": Framework(
         "2.22.1",
-        _tensorflow_pythons,
-        lambda version: ["protobuf<3.21"] if version < Version("2.12") else [],
+        pythons=_tensorflow_pythons,
+        on_gpu=lambda version: "tensorflow[and-cuda]",
+        companions=lambda version: ["protobuf<3.21"] if version < Version("2.12") else [],
         # Two threads reach the kernels' sharded paths, and the same ones on every machine.
         always={
             "TF_CPP_MIN_LOG_LEVEL": "2",
             "TF_NUM_INTRAOP_THREADS": "2",
+            "TF_FORCE_GPU_ALLOW_GROWTH": "true",
             "TF_NUM_INTEROP_THREADS": "1",
         },
         # oneDNN's allocator reuses memory, and idles for ten seconds when it runs out.
@@ -49,8 +57,9 @@ FRAMEWORKS = {
     ),
     "mxnet": Framework(
         "1.9.1",
-        lambda version: ">=3.8,<3.13",
-        lambda version: [
+        pythons=lambda version: ">=3.8,<3.13",
+        on_gpu=lambda version: "mxnet-cu112",
+        companions=lambda version: [
             "numpy==1.23.5; python_version < '3.12'",
             "numpy==1.26.4; python_version >= '3.12'",
             "setuptools; python_version >= '3.12'",
@@ -59,5 +68,21 @@ FRAMEWORKS = {
         sweeping={"MXNET_ENGINE_TYPE": "NaiveEngine", "MXNET_CPU_MEM_POOL_TYPE": "Unpooled"},
     ),
     "numpy": Framework(companions=lambda version: ["scipy"]),
+    "jax": Framework(
+        "0.10.2",
+        prefers_own=True,
+        pythons=lambda version: ">=3.11",
+        on_gpu=lambda version: "jax[cuda12]",
+        always={"XLA_PYTHON_CLIENT_PREALLOCATE": "false"},
+        compiles=True,
+    ),
+    "torch": Framework(
+        "2.13.0",
+        prefers_own=True,
+        pythons=lambda version: ">=3.10",
+        companions=lambda version: ["numpy"],
+    ),
+    "cupy": Framework(on_gpu=lambda version: "cupy-cuda12x"),
+    "reference": Framework(),
     "file": Framework(),
 }

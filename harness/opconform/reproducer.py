@@ -132,7 +132,8 @@ class Claim:
         if self.repeats > 1:
             body = f"for attempt in range({self.repeats}):\n{textwrap.indent(body, '    ')}"
         if self.verdict.kind == "hang" and timed:
-            body = f"faulthandler.dump_traceback_later({self.timeout:g}, exit=True)\n{body}"
+            seconds = self.timeout + self.target.plain.slow_start
+            body = f"faulthandler.dump_traceback_later({seconds:g}, exit=True)\n{body}"
         values = self.arguments | facts
         stacks = [trial.judge.stack, *(stack for stack, _ in self.earlier)]
         capped = self.earlier or trial.judge.absurd or trial.judge.stack.beyond_int32
@@ -140,7 +141,7 @@ class Claim:
         blocks = [
             _ENVIRONMENT.format(settings=dict(self.environment)) if self.environment else "",
             f"{'import ml_dtypes' if bfloat16 else ''}\nimport numpy as np\n{self.target.setup}",
-            _MEMORY_CAP if capped else "",
+            _MEMORY_CAP if capped and not self.target.plain.on_gpu else "",
             *(self._earlier_call(stack, call) for stack, call in self.earlier),
             "\n".join(f"{name} = {printing.literal(value)}" for name, value in values.items()),
             dealing.source(op, trial.judge.stack, trial.call.binding, trial.call.form),

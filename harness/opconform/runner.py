@@ -7,8 +7,10 @@ from typing import Protocol, TypeAlias
 from opconform import campaign, conclude
 from opconform.campaign import Stream
 from opconform.cells import Cell
+from opconform.errors import OpconformError
 from opconform.pool import job_pool
 from opconform.settings import Settings
+from opconform.sweep import gpu_problem
 from opconform.targets import Target, started
 from opconform_cases.ops import OPS
 from opconform_reports.model import Results
@@ -40,6 +42,8 @@ def drawn(targets: Sequence[Target], settings: Settings) -> list[Stream]:
 def run(settings: Settings, observer: Observer, plan: Plan = drawn) -> Results:
     """Check ops on targets."""
     with job_pool(settings.jobs) as pool:
+        if settings.on_gpu and (problem := pool.submit(gpu_problem).result()):
+            raise OpconformError(f"The reference cannot run on a GPU: {problem}.")
         observer.progress("Starting targets", 0, math.inf)
         with started(settings.targets, observer.announce) as (targets, failures):
             streams = plan(targets, settings)

@@ -39,11 +39,26 @@ class Request(NamedTuple):
     calls: list[tuple[int, str]]
 
 
-class Session:
-    """A child of the worker that listens in `folder`, replaced whenever it dies or hangs."""
+class Worker(NamedTuple):
+    """Where a worker listens, and how its children must be treated."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    folder: Path
+    on_gpu: bool = False
+    """CUDA reserves vast ranges of memory, so a child is watched and not capped."""
+    compiles: bool = False
+    """Its calls may take long to start, and a child only grows, so it serves one batch."""
+
+    @property
+    def slow_start(self) -> float:
+        """Seconds to allow any call on top of its limit, for compiling kernels."""
+        return 20.0 if self.on_gpu else 3.0 if self.compiles else 0.0
+
+
+class Session:
+    """A child of a worker, replaced whenever it dies or hangs."""
+
+    def __init__(self, parent: Worker) -> None:
+        self._parent, self._folder = parent, parent.folder
         self._connection: Connection | None = None
         self._hanging: set[str] = set()
 
@@ -99,6 +114,8 @@ class Session:
             if isinstance(failure, Hung):
                 self._hanging |= {topic} - {""}
                 todo = [place for place in todo if place[0] != index]
+        if self._parent.compiles and len(requests) > 1:
+            self.close()
         return results
 
     def _file(self, suffix: str) -> Path:
@@ -110,9 +127,11 @@ class Session:
             if not connection.poll(_IMPORT_SECONDS):
                 raise TargetError(f"its import did not finish in {_IMPORT_SECONDS} seconds")
             self._child = psutil.Process(int(connection.recv_bytes()))
-            cap = self._child.memory_info().data + MEMORY_CAP
-            hard = self._child.rlimit(psutil.RLIMIT_DATA)[1]
-            self._child.rlimit(psutil.RLIMIT_DATA, (cap if hard < 0 else min(cap, hard), hard))
+            if not self._parent.on_gpu:
+                cap = self._child.memory_info().data + MEMORY_CAP
+                hard = self._child.rlimit(psutil.RLIMIT_DATA)[1]
+                self._child.rlimit(psutil.RLIMIT_DATA, (cap if hard < 0 else min(cap, hard), hard))
+            self._most_resident = self._child.memory_info().rss + 2 * MEMORY_CAP
         except (OSError, EOFError, psutil.Error) as error:
             reason = _last_line(self._folder / "log") or "it gave no reason"
             raise TargetError(f"its worker ended: {reason}") from error
@@ -124,10 +143,9 @@ class Session:
         failure: Outcome | None = None
         try:
             connection.send_bytes(pickle.dumps(batch, worker.PROTOCOL))
-            if self._finishes(connection, seconds):
+            failure = self._wait(connection, seconds + self._parent.slow_start)
+            if not failure:
                 connection.recv_bytes()
-            else:
-                failure = Hung(seconds)
         except (OSError, EOFError):
             failure = self._death()
         outcomes = _read_journal(self._file("journal").read_bytes())
@@ -138,20 +156,22 @@ class Session:
                 os.truncate(self._file(suffix), 0)
         return outcomes, failure
 
-    def _finishes(self, connection: Connection, seconds: float) -> bool:
+    def _wait(self, connection: Connection, seconds: float) -> Outcome | None:
         """Wait while there is progress. Only time that the child could use counts against it."""
         written, spent, cpu = -1, 0.0, 0.0
         while not connection.poll(_TICK):
             with suppress(psutil.NoSuchProcess):
                 before, cpu = cpu, sum(self._child.cpu_times()[:2])
                 asleep = self._child.status() == psutil.STATUS_SLEEPING
+                if self._child.memory_info().rss > self._most_resident:
+                    return Raised("MemoryError", "stopped by opconform for using too much memory")
                 spent += max(cpu - before, _TICK / (_ASLEEP if asleep else _STARVED))
             size = self._file("journal").stat().st_size
             if size != written:
                 written, spent = size, 0.0
             if spent >= seconds:
-                return False
-        return True
+                return Hung(seconds)
+        return None
 
     def _death(self) -> Crashed:
         if not self._file("status").exists():

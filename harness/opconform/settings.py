@@ -22,6 +22,8 @@ class Settings:
     jobs: int
     timeout: float
     pinned: bool
+    on_gpu: bool
+    """Whether the reference runs there."""
 
     @property
     def draw(self) -> Draw:

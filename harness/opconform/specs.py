@@ -1,6 +1,7 @@
 """What the user types for a target or an op."""
 
 import dataclasses
+import importlib.util
 import re
 import shutil
 import sys
@@ -11,6 +12,7 @@ from packaging.version import InvalidVersion, Version
 
 from opconform.errors import TargetError, UsageError, unknown
 from opconform.releases import FRAMEWORKS
+from opconform_cases.dialects import DIALECTS
 from opconform_cases.ops import OPS
 
 DEFAULT_TARGETS = ("tensorflow==2.22.1", "mxnet==1.9.1", "mxnet==2.0.0b1")
@@ -42,11 +44,7 @@ class Spec:
                 f"Cannot read the target {text!r}. Write NAME, NAME==VERSION, NAME@PYTHON or "
                 "FILE.py, as in tensorflow==2.18.1."
             )
-        for suffix in match["suffixes"].lower().split(":")[1:]:
-            if suffix not in (*_MODES, "cpu"):
-                raise UsageError(
-                    f"The target {text!r} asks for {suffix!r}; only eager runs so far."
-                )
+        suffixes = match["suffixes"].lower().split(":")[1:]
         python = match["python"] or ""
         if "/" in python or (Path(python).is_dir() and python):
             python = str(Path(python).expanduser().absolute())
@@ -54,25 +52,27 @@ class Spec:
             file = Path(match["file"]).expanduser().absolute()
             if not file.is_file():
                 raise UsageError(f"The target file {match['file']} does not exist.")
-            return cls("file", python=python, file=str(file))
+            return cls("file", python=python, file=str(file), device=_device("file", suffixes))
         name = _ALIASES.get(match["name"].lower(), match["name"].lower())
         if name not in FRAMEWORKS or name == "file":
             raise unknown(
                 "target", match["name"], [known for known in FRAMEWORKS if known != "file"]
             )
-        version = "" if python else FRAMEWORKS[name].default_version
+        is_own = python or (FRAMEWORKS[name].prefers_own and importlib.util.find_spec(name))
+        version = "" if is_own else FRAMEWORKS[name].default_version
+        if name == "reference" and match["version"] is not None:
+            raise UsageError("The target reference is this opconform's own, and takes no version.")
         if match["version"] is not None:
             try:
                 version = str(Version(match["version"]))
             except InvalidVersion:
                 raise UsageError(f"{match['version']!r} in {text!r} is not a version.") from None
-        return cls(name, version, python)
+        return cls(name, version, python, device=_device(name, suffixes))
 
     def __str__(self) -> str:
-        name = _short(self.file) or self.framework
-        return name + (
-            f"=={self.version}" if self.version else self.python and f"@{_short(self.python)}"
-        )
+        build = f"=={self.version}" if self.version else self.python and f"@{_short(self.python)}"
+        device = "" if self.device == "cpu" else f":{self.device}"
+        return f"{_short(self.file) or self.framework}{build}{device}"
 
     def own_interpreter(self) -> Path:
         """The interpreter of a target that needs no environment built."""
@@ -83,6 +83,19 @@ class Spec:
         if not found:
             raise TargetError(f"there is no interpreter at {self.python}")
         return Path(found)
+
+
+def _device(framework: str, suffixes: list[str]) -> str:
+    """The device that the suffixes of a target ask for, or else the framework's first."""
+    devices = list(DIALECTS[framework].devices)
+    for suffix in suffixes:
+        if suffix not in (*_MODES, *devices):
+            offered = ", ".join(f":{name}" for name in (*_MODES, *devices))
+            raise UsageError(f"A {framework} target has no :{suffix}. It has {offered}.")
+    asked = {suffix for suffix in suffixes if suffix in devices}
+    if len(asked) > 1:
+        raise UsageError("A target runs on one device. Give :cpu and :gpu as two targets.")
+    return asked.pop() if asked else devices[0]
 
 
 def _short(path: str) -> str:

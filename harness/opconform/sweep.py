@@ -5,19 +5,19 @@ import functools
 import math
 import zlib
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from opconform.errors import TargetError
-from opconform.session import Request, Session
+from opconform.session import Request, Session, Worker
 from opconform.targets import Target
 from opconform_cases import calls as dealing
 from opconform_cases.calls import Call
+from opconform_cases.devices import HOST, Device, gpu
 from opconform_cases.dialects import Form
 from opconform_cases.judge import Judge
 from opconform_cases.op import Op
 from opconform_cases.ops import OPS
-from opconform_cases.outcomes import Raised, Verdict
+from opconform_cases.outcomes import Outcome, Raised, Returned, Verdict
 from opconform_cases.recipes import Recipe
 from opconform_cases.stack import Stack
 
@@ -97,6 +97,8 @@ class Unit:
     targets: Sequence[Target]
     seconds: float
     """How long a call may take before it counts as hung."""
+    on_gpu: bool = False
+    """Whether the reference runs there."""
 
 
 class Harvest(NamedTuple):
@@ -119,16 +121,16 @@ def request(op: Op[Any], stack: Stack, calls: Sequence[Call]) -> Request:
 
 
 @functools.cache
-def session_at(folder: Path) -> Session:
+def session_at(worker: Worker) -> Session:
     """This process's lasting session with a worker."""
-    return Session(folder)
+    return Session(worker)
 
 
-class _Prepared:
+class Prepared:
     """One stack, with what all targets can share."""
 
-    def __init__(self, op: Op[Any], source: Source) -> None:
-        self.op = op
+    def __init__(self, op: Op[Any], source: Source, device: Device) -> None:
+        self.op, self._device = op, device
         self.stack, self.turn = expand(op, source)
 
     @functools.cached_property
@@ -138,6 +140,18 @@ class _Prepared:
     @functools.cached_property
     def prints(self) -> list[bytes]:
         return self.stack.fingerprints()
+
+    @functools.cached_property
+    def _device_judge(self) -> Judge:
+        return Judge(self.op, self.stack, self._device)
+
+    def verdicts(self, calls: Sequence[Call], outcomes: Sequence[Outcome]) -> list[list[Verdict]]:
+        """A device may only pass answers that are clearly right, so it never changes a verdict."""
+        if self._device is not HOST and all(isinstance(o, Returned) for o in outcomes):
+            verdicts = self._device_judge.judge(calls, outcomes)
+            if not any(verdicts):
+                return verdicts
+        return self.judge.judge(calls, outcomes)
 
     def keys(self, calls: Sequence[Call]) -> list[Key]:
         index_of = self.op.all_bindings.index
@@ -155,7 +169,7 @@ def sweep(unit: Unit) -> Harvest:
     """Do a unit of work."""
     op = OPS[unit.op]
     sources = unit.sources.recipes(op) if isinstance(unit.sources, Draw) else unit.sources
-    stacks = [_Prepared(op, source) for source in sources]
+    stacks = [Prepared(op, source, gpu() if unit.on_gpu else HOST) for source in sources]
     swept: dict[str, list[Swept] | TargetError] = {}
     for target in unit.targets:
         try:
@@ -166,7 +180,7 @@ def sweep(unit: Unit) -> Harvest:
 
 
 def _sweep_target(
-    op: Op[Any], stacks: Sequence[_Prepared], target: Target, seconds: float
+    op: Op[Any], stacks: Sequence[Prepared], target: Target, seconds: float
 ) -> list[Swept]:
     bindings, memory = target.bindings(op), _remembered(target.sweeping, op)
     swept, work = [], []
@@ -180,7 +194,7 @@ def _sweep_target(
     requests = [request(op, one.stack, calls) for _, one, calls, _ in work]
     results = session_at(target.sweeping).run(requests, seconds, op.name)
     for (place, one, calls, keys), outcomes in zip(work, results, strict=True):
-        verdicts = one.judge.judge(calls[: len(outcomes)], outcomes)
+        verdicts = one.verdicts(calls[: len(outcomes)], outcomes)
         records = [
             Record(key, call.member, found, str(outcome) if isinstance(outcome, Raised) else "")
             for key, call, outcome, found in zip(keys, calls, outcomes, verdicts, strict=False)
@@ -192,6 +206,15 @@ def _sweep_target(
 
 
 @functools.cache
-def _remembered(worker: Path, op: Op[Any]) -> dict[Key, Record]:
+def _remembered(worker: Worker, op: Op[Any]) -> dict[Key, Record]:
     """Calls that this process has made. Lone cases recur often, and would not be counted twice."""
     return {}
+
+
+def gpu_problem() -> str:
+    """Why the reference cannot run on a GPU, if it cannot. Call it in a job process only."""
+    try:
+        gpu()
+    except RuntimeError as error:
+        return str(error)
+    return ""

@@ -8,7 +8,7 @@ import signal
 import socket
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -16,10 +16,10 @@ from typing import Any
 from opconform import environments, worker
 from opconform.errors import TargetError
 from opconform.releases import DIRTY_HEAP, FRAMEWORKS
-from opconform.session import Session
+from opconform.session import Session, Worker
 from opconform.specs import Spec
 from opconform_cases.calls import bindings_for
-from opconform_cases.dialects import DIALECTS
+from opconform_cases.dialects import DIALECTS, Dialect
 from opconform_cases.op import Binding, Op
 from opconform_cases.outcomes import Returned
 
@@ -34,12 +34,6 @@ spec = importlib.util.spec_from_file_location(path.stem, path)
 ops = sys.modules.setdefault(path.stem, importlib.util.module_from_spec(spec))
 spec.loader.exec_module(ops)"""
 
-_GREETING = """\
-def call():
-    smallest = np.array([np.finfo("float32").tiny], "float32")
-    half = {tensor} * 0.5
-    names = " ".join(dir(globals().get("ops")))
-    return [np.array({version}), np.array(names), {fetch}], {{}}"""
 _GREETING_SECONDS = 60
 
 
@@ -53,10 +47,10 @@ class Target:
     flushes_subnormals: bool
     functions: frozenset[str]
     """The names that a user's file defines."""
-    sweeping: Path
-    """The folder of the worker that runs with the framework's sweeping settings."""
-    plain: Path
-    """The folder of the worker that runs as users do, but for its dirty heap."""
+    sweeping: Worker
+    """The worker that runs with the framework's sweeping settings."""
+    plain: Worker
+    """The worker that runs as users do, but for its dirty heap."""
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -71,14 +65,18 @@ class Target:
     def bindings(self, op: Op[Any]) -> list[Binding]:
         """The bindings of `op` that it has."""
         missing = self.spec.file and op.name not in self.functions
-        return [] if missing else _bindings(op, self.spec.framework, self.version)
+        return [] if missing else _bindings(op, self.spec.framework, self.version, self.spec.device)
 
 
 _bindings = functools.cache(bindings_for)
 
 
+def _dialect(spec: Spec) -> Dialect:
+    return DIALECTS[spec.framework].on(spec.device)
+
+
 def _setup(spec: Spec) -> str:
-    return _FILE_SETUP.format(path=spec.file) if spec.file else DIALECTS[spec.framework].setup
+    return _FILE_SETUP.format(path=spec.file) if spec.file else _dialect(spec).setup
 
 
 @contextlib.contextmanager
@@ -114,10 +112,13 @@ def started(
 
 
 @contextlib.contextmanager
-def _worker(spec: Spec, python: Path, folder: Path, settings: Any) -> Iterator[Path]:
+def _worker(
+    spec: Spec, python: Path, folder: Path, settings: Mapping[str, str]
+) -> Iterator[Worker]:
     folder.mkdir()
     # A fork keeps only its own thread, so libraries must start none on import.
-    threads = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
+    threads = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    hidden = {"CUDA_VISIBLE_DEVICES": "", "JAX_PLATFORMS": "cpu"} if spec.device == "cpu" else {}
     environment = {**os.environ, **threads, **DIRTY_HEAP, **FRAMEWORKS[spec.framework].always}
     # A release is kept clear of PYTHONPATH. The user's own build is run as it is.
     program = [str(python), *(["-I"] if spec.version else []), worker.__file__]
@@ -130,14 +131,14 @@ def _worker(spec: Spec, python: Path, folder: Path, settings: Any) -> Iterator[P
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
-                env=environment | dict(settings),
+                env=environment | hidden | dict(settings),
                 pass_fds=[listener.fileno()],
                 start_new_session=True,
             )
         except OSError as error:
             raise TargetError(f"its worker cannot start: {error}") from error
     try:
-        yield folder
+        yield Worker(folder, spec.device == "gpu", FRAMEWORKS[spec.framework].compiles)
     finally:
         # Closing its input tells the worker to end its children and itself.
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -148,16 +149,23 @@ def _worker(spec: Spec, python: Path, folder: Path, settings: Any) -> Iterator[P
 
 
 def _greeting(spec: Spec) -> str:
-    dialect = DIALECTS[spec.framework]
-    tensor, fetch = dialect.tensor.format("smallest"), dialect.fetch.format("half")
-    return _GREETING.format(tensor=tensor, version=dialect.version, fetch=fetch)
+    """A call that halves the smallest normal number, and tells the version and a file's names."""
+    dialect = _dialect(spec)
+    body = [
+        'smallest = np.array([2.0**-126], "float32")',
+        f"result = {dialect.tensor.format('smallest')} * 0.5",
+    ]
+    halve = dialect.function([], body, "[result]", "").replace("def call", "def halve")
+    about = f'np.array(str({dialect.version})), np.array(" ".join(dir(globals().get("ops"))))'
+    return f"{halve}\ndef call():\n    return [{about}, *halve()[0]], {{}}"
 
 
-def _greet(spec: Spec, sweeping: Path, plain: Path) -> Target:
+def _greet(spec: Spec, sweeping: Worker, plain: Worker) -> Target:
     with Session(sweeping) as session:
         outcome = session.run_source(_greeting(spec), _GREETING_SECONDS)
     if not isinstance(outcome, Returned):
-        raise TargetError(f"its first call failed: {outcome}")
+        where = " on the GPU" if spec.device == "gpu" else ""
+        raise TargetError(f"its first call{where} failed: {outcome}")
     version, names, half = (output.array().item() for output in outcome.outputs)
     functions = frozenset(names.split())
     return Target(str(spec), spec, spec.version or version, half == 0, functions, sweeping, plain)

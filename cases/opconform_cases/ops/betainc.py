@@ -3,6 +3,7 @@
 import numpy as np
 
 from opconform_cases import beta_points, exact, special
+from opconform_cases.devices import Device
 from opconform_cases.dtypes import LIMITS, NAMES, REAL, NDArray
 from opconform_cases.op import Binding, Check, Departure, Layout, Op, Role, named
 from opconform_cases.stack import Case, Stack
@@ -19,16 +20,16 @@ def layout(case: Case) -> Layout:
     return {"result": (shape, NAMES[case["x"].dtype])}
 
 
-def facts(stack: Stack) -> dict[str, NDArray]:
+def facts(stack: Stack, device: Device) -> dict[str, NDArray]:
     limits = LIMITS[stack.dtype]
     eps, tiny = float(limits.eps), float(limits.tiny)
     # Transposed, the members come last, and a scalar argument broadcasts along them.
     wide = np.broadcast_arrays(*(stack.arrays[name].astype(np.float64).T for name in "abx"))
     a, b, x = points = np.array([v.T for v in wide])
-    expected = betainc(a, b, x)
+    expected = device.run(betainc, a, b, x)
     # The slope in log-odds. Changing log a or log b shifts the curve by about as much, and in a
     # tail it also scales the logarithm of the value.
-    slope = beta_factor(a, b, x)
+    slope = device.run(beta_factor, a, b, x)
     sensitivity = slope * (2 + 1 / (1 - x)) - expected * np.log(expected)
     sensitivity = np.where(np.isfinite(sensitivity), sensitivity, 0)
     at_limit = (a == 0) | (b == 0) | (a == np.inf) | (b == np.inf)
@@ -71,6 +72,8 @@ def exact_error(case: Case, where: tuple[int, ...]) -> float | None:
     )
     return float(max(errors, key=float))
 
+
+_SHAPE_RULES = ("shapes_a_b", "shapes_a_x", "shapes_b_x")
 
 OP = Op(
     reference=betainc,
@@ -121,18 +124,15 @@ OP = Op(
     bindings=[
         Binding("tf.math.betainc", ("a", "b", "x"), dtypes=REAL),
         Binding("tf.raw_ops.Betainc", keywords=named("a", "b", "x"), dtypes=REAL),
-        Binding(
-            "scipy.special.betainc",
-            ("a", "b", "x"),
-            dtypes=REAL,
-            when=lambda case: NAMES[case["x"].dtype] in REAL,
-            departures=(
-                Departure(
-                    "validation",
-                    "broadcasts any shapes",
-                    ("shapes_a_b", "shapes_a_x", "shapes_b_x"),
-                ),
-            ),
+        *(
+            Binding(
+                f"{module}.special.betainc",
+                ("a", "b", "x"),
+                dtypes=REAL,
+                when=lambda case: NAMES[case["x"].dtype] in REAL,
+                departures=(Departure("validation", "broadcasts any shapes", _SHAPE_RULES),),
+            )
+            for module in ("scipy", "cupyx.scipy", "jax.scipy")
         ),
     ],
 )

@@ -6,6 +6,7 @@ import numpy as np
 
 from opconform_cases import cholesky_measures as measures
 from opconform_cases import matrices, shared
+from opconform_cases.devices import Device
 from opconform_cases.dtypes import INEXACT, NAMES, REAL, NDArray
 from opconform_cases.measures import finite, norm1, rounding, unit
 from opconform_cases.op import Binding, Check, Layout, Op, Refusal, Role, named
@@ -32,7 +33,7 @@ def layout(case: Case) -> Layout:
     return {"factor": (a.shape, NAMES[a.dtype])}
 
 
-def facts(stack: Stack) -> dict[str, NDArray]:
+def facts(stack: Stack, device: Device) -> dict[str, NDArray]:
     """Which matrices stay definite, or indefinite, when shifted by 30 units of rounding."""
     input = stack.arrays["input"]
     if not input.size:
@@ -42,10 +43,10 @@ def facts(stack: Stack) -> dict[str, NDArray]:
     zero_row = (a == 0).all(axis=-1).any(axis=-1)
     a = a * scale
     shift = 30 * rounding(input, norm1(a), scale)[..., None, None] * np.eye(a.shape[-1])
-    definite = is_positive_definite(a - shift) & finite(a)
+    definite = device.run(is_positive_definite, a - shift) & finite(a)
     if definite.all():
         return {"definite": definite, "indefinite": ~definite}
-    indefinite = ~is_positive_definite(a + shift) | ~finite(a) | zero_row
+    indefinite = ~device.run(is_positive_definite, a + shift) | ~finite(a) | zero_row
     return {"definite": definite, "indefinite": indefinite}
 
 
@@ -129,7 +130,7 @@ OP = Op(
     messages={
         "rank": shared.RANK_MESSAGES,
         "square": shared.SQUARE_MESSAGES,
-        "positive_definite": (r"not positive definite|decomposition was not successful",),
+        "positive_definite": (r"not positive.definite|decomposition was not successful",),
     },
     bindings=[
         Binding("tf.linalg.cholesky", ("input",), dtypes=_TF),
@@ -140,5 +141,10 @@ OP = Op(
         ),
         Binding("mx.nd.linalg.potrf", ("input",), dtypes=REAL, tensor="{}.as_nd_ndarray()"),
         Binding("np.linalg.cholesky", ("input",), named("upper"), dtypes=INEXACT),
+        Binding("torch.linalg.cholesky", ("input",), named("upper"), dtypes=INEXACT),
+        Binding("cupy.linalg.cholesky", ("input",), dtypes=INEXACT),
+        Binding(
+            "jax.lax.linalg.cholesky", ("input",), dtypes=INEXACT, extra="symmetrize_input=False"
+        ),
     ],
 )

@@ -4,7 +4,7 @@ import dataclasses
 from typing import Any
 
 from opconform_cases import recipes, shared
-from opconform_cases.dtypes import EVERY
+from opconform_cases.dtypes import COMPLEX, EVERY
 from opconform_cases.fill import REACHES, Shape, fit, past
 from opconform_cases.op import Binding, Layout, Op, Role, named
 from opconform_cases.recipes import Recipe, choice
@@ -69,6 +69,7 @@ def layout(case: Case) -> Layout:
 
 _TF = named("num_columns", "batch_shape", "dtype")
 _NUMPY = {"num_columns": "M", "k": "k", "dtype": "dtype"}
+_TORCH = (*shared.MXNET_DTYPES, *COMPLEX, "int16", "bool")
 
 OP = Op(
     reference=eye,
@@ -93,7 +94,7 @@ OP = Op(
     messages={
         "negative_size": (
             r"Dimension (?P<size>-\d+) must be >= 0",
-            r"negative dimensions are not allowed|cannot be negative",
+            r"negative dimensions are not allowed|cannot be negative|greater or equal to 0",
         )
     },
     bindings=[
@@ -107,7 +108,11 @@ OP = Op(
             dtypes=shared.MXNET_DTYPES,
             forms=("python",),
         ),
-        Binding("np.eye", ("num_rows",), _NUMPY, dtypes=EVERY, explicit=True),
-        Binding("np.identity", ("num_rows",), named("dtype"), dtypes=EVERY, explicit=True),
+        *(
+            Binding(f"{module}.{function}", ("num_rows",), keywords, dtypes=EVERY, explicit=True)
+            for module in ("np", "cupy", "jnp")
+            for function, keywords in (("eye", _NUMPY), ("identity", named("dtype")))
+        ),
+        Binding("torch.eye", ("num_rows", "num_columns"), named("dtype"), dtypes=_TORCH),
     ],
 )

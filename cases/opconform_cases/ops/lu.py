@@ -47,11 +47,12 @@ def exact_residual(case: Case, where: tuple[int, ...]) -> float:
 
 
 def _lapack_takes(case: Case) -> bool:
-    """SciPy changes other dtypes, and its factors of an oblong matrix have no packed form."""
+    """Other dtypes are promoted, and the factors of an oblong matrix have no packed form."""
     a = case["input"]
     return NAMES[a.dtype] in INEXACT and len(set(a.shape[-2:])) <= 1
 
 
+_SINGULAR_TOO = (Departure("singularity", "factors singular matrices too"),)
 _DTYPES = (*INEXACT, "float16")
 
 OP = Op(
@@ -130,7 +131,32 @@ OP = Op(
             extra="p_indices=True, check_finite=False",
             when=_lapack_takes,
             returns='np.tril({0}[1], -1) + {0}[2], np.argsort({0}[0]).astype("int32")',
-            departures=(Departure("singularity", "factors singular matrices too"),),
+            departures=_SINGULAR_TOO,
+        ),
+        Binding(
+            "cupyx.scipy.linalg.lu",
+            ("input",),
+            dtypes=INEXACT,
+            extra="check_finite=False",
+            when=lambda case: _lapack_takes(case) and case["input"].ndim <= 2,
+            returns='cupy.tril({0}[1], -1) + {0}[2], {0}[0].real.argmax(0).astype("int32")',
+            departures=_SINGULAR_TOO,
+        ),
+        Binding(
+            "jax.lax.linalg.lu",
+            ("input",),
+            dtypes=INEXACT,
+            when=_lapack_takes,
+            returns="{0}[0], {0}[2]",
+            departures=_SINGULAR_TOO,
+        ),
+        Binding(
+            "torch.linalg.lu",
+            ("input",),
+            dtypes=INEXACT,
+            when=_lapack_takes,
+            returns="{0}[1].tril(-1) + {0}[2], ({0}[0].real.cumsum(-2) == 0).sum(-2).int()",
+            departures=_SINGULAR_TOO,
         ),
     ],
 )

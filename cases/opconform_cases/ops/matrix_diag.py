@@ -118,7 +118,10 @@ OP = Op(
         ),
         Binding("tf.raw_ops.MatrixDiag", keywords=named("diagonal"), dtypes=EVERY),
         Binding("tf.raw_ops.BatchMatrixDiag", keywords=named("diagonal"), removed=bands.REMOVED),
-        Binding("mx.np.diag", ("diagonal", "k"), dtypes=shared.MXNET_DTYPES, when=_vector),
+        *(
+            Binding(f"{module}.diag", ("diagonal", "k"), dtypes=dtypes, when=_vector)
+            for module, dtypes in shared.LIKE_NUMPY.items()
+        ),
         Binding(
             "mx.nd.linalg.makediag",
             ("diagonal",),
@@ -127,6 +130,6 @@ OP = Op(
             when=one_diagonal,
             tensor="{}.as_nd_ndarray()",
         ),
-        Binding("np.diag", ("diagonal", "k"), dtypes=EVERY, when=_vector),
+        Binding("torch.diag_embed", ("diagonal", "k"), dtypes=EVERY, when=one_diagonal),
     ],
 )

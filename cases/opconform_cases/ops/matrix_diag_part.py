@@ -137,12 +137,20 @@ OP = Op(
                 extra=extra,
                 departures=_EMPTY_OUTSIDE,
             )
-            for module, dtypes in (("mx.np", shared.MXNET_DTYPES), ("np", EVERY))
+            for module, dtypes in shared.LIKE_NUMPY.items()
             for function, when, extra in (
                 ("diag", _matrix, ""),
                 ("diagonal", _matrix, ""),
                 ("diagonal", _not_matrix, "axis1=-2, axis2=-1"),
             )
+        ),
+        Binding(
+            "torch.diagonal",
+            ("input", "k"),
+            dtypes=EVERY,
+            when=one_diagonal,
+            extra="dim1=-2, dim2=-1",
+            departures=_EMPTY_OUTSIDE,
         ),
         Binding(
             "mx.nd.linalg.extractdiag",

@@ -12,7 +12,7 @@ from opconform_cases.shared import exact_residual
 
 
 def beta_points(rng, count, low=1e-3, high=1e6):
-    """Points in the bulk and far into both tails, with a and b spread evenly in their logarithms."""
+    """Points in the bulk and far into both tails, with log a and log b spread evenly."""
     a, b = np.exp(rng.uniform(np.log(low), np.log(high), (2, count)))
     deviations = rng.choice([1, 3, 15], count) * rng.normal(size=count)
     spread = np.sqrt(1 / a + 1 / b) * np.hypot(1, np.sqrt(1 / a + 1 / b))

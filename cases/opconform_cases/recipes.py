@@ -100,10 +100,10 @@ class Recipe:
         for index, pick in enumerate(drawn[1:] or drawn):
             values = [o[i - start] for o, i in zip(fields.values(), pick, strict=True)]
             recipe = cls(_seed(f"{key}/{index}"), *values)
-            recipes += [recipe, *(recipe._relative(n, max_dim) for n in range(relatives))]
+            recipes += [recipe, *(recipe.relative(n, max_dim) for n in range(relatives))]
         return recipes
 
-    def _relative(self, number: int, max_dim: int) -> Self:
+    def relative(self, number: int, max_dim: int) -> Self:
         """This recipe with most choices made anew: far cheaper than another Hypothesis example."""
         fields = self.options(max_dim)
         key = f"{self.seed}/{number}"

@@ -15,8 +15,8 @@ from opconform_reference.backend import Array
 from opconform_reference.beta_density import Point, descent, locate, peak
 from opconform_reference.rules import RuleError, Shape, broken, require
 
-# Each count is the least that tests/reference/test_beta.py finds converged, plus a margin.
-_TERMS = 40
+# The fraction is slowest at a tail's edge for large a and b, where 40 terms leave 1e-14.
+_TERMS = 48
 _NODES = 24
 _FIRST_PANEL = 6.0
 
@@ -66,9 +66,9 @@ def _whole_domain(a: Array, b: Array, x: Array) -> Array:
     defined = (a >= 0) & (b >= 0) & (x >= 0) & (x <= 1) & ~(all_at_zero & all_at_one)
     inside = defined & ~all_at_zero & ~all_at_one & (x > 0) & (x < 1)
     limit = xp.astype((x == 1) | (all_at_zero & (x > 0)), x.dtype)
-    # This large, the distribution is narrower than the spacing of x, so halving changes nothing.
-    half = xp.where(a + b == math.inf, 0.5, xp.ones_like(x))
-    value = _interior(*(xp.where(inside, v, 0.5) for v in (a * half, b * half, x)))
+    # When both are this large or this small, only their ratio matters, so bring them into range.
+    scale = xp.where(a + b == math.inf, 0.5, xp.where(a + b < 2.0**-500, 2.0**200, xp.ones_like(x)))
+    value = _interior(*(xp.where(inside, v, 0.5) for v in (a * scale, b * scale, x)))
     return xp.where(inside, value, xp.where(defined, limit, math.nan))
 
 

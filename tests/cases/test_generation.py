@@ -1,0 +1,96 @@
+import hashlib
+import json
+
+import numpy as np
+import pytest
+
+from opconform.sweep import Draw
+from opconform_cases import matrices
+from opconform_cases.calls import bindings_for, deal
+from opconform_cases.dialects import DIALECTS
+from opconform_cases.ops import OPS
+from opconform_cases.stack import Stack
+
+every_op = pytest.mark.parametrize("op", OPS.values(), ids=OPS)
+
+
+def recipes(op, lots=3, seed=0, max_dim=130):
+    return [r for index in range(lots) for r in Draw(seed, index, max_dim).recipes(op)]
+
+
+@every_op
+def test_the_seed_alone_decides_the_recipes(op):
+    assert recipes(op, 1) == recipes(op, 1) != recipes(op, 1, seed=1)
+
+
+@every_op
+def test_a_recipe_and_its_stack_survive_storage(op):
+    for recipe in recipes(op):
+        stored = op.recipe.from_list(json.loads(json.dumps(recipe.to_list())))
+        stack = Stack.from_json(json.loads(json.dumps(op.expand(stored).to_json())))
+        assert stack.fingerprints() == op.expand(recipe).fingerprints()
+
+
+@every_op
+def test_a_stored_recipe_with_a_foreign_option_is_refused(op):
+    values = op.recipe().to_list()
+    for wrong in (
+        values[:-1],
+        [*values[:-1], "no such option"],
+        [10**9 if v == 1 else v for v in values],
+    ):
+        with pytest.raises(ValueError, match=r"option|zip|Expected"):
+            op.recipe.from_list(wrong)
+
+
+@every_op
+def test_every_plainer_recipe_expands(op):
+    for recipe in recipes(op, 1, max_dim=5)[:12]:
+        for name in op.recipe.options(5):
+            assert all(op.expand(plainer).size >= 1 for plainer in recipe.plainer(name))
+
+
+@every_op
+def test_max_dim_bounds_valid_inputs(op):
+    valid = [recipe for recipe in recipes(op, max_dim=3) if recipe.flaw is None]
+    # A band of a 3x3 matrix has up to five diagonals.
+    assert max(op.expand(recipe).longest_axis for recipe in valid) <= 5
+
+
+@every_op
+def test_each_frameworks_bindings_all_get_calls(op):
+    stacks = [(op.expand(recipe), recipe.seed) for recipe in recipes(op, 8)]
+    for name, dialect in DIALECTS.items():
+        for device in dialect.devices:
+            bindings = bindings_for(op, name, "2.0.0b1", device)
+            calls = [call for stack, turn in stacks for call in deal(op, stack, bindings, turn)]
+            assert {call.binding for call in calls} == set(bindings)
+
+
+# What the recipes below expand to, on any machine and with any NumPy. Changing a generator changes
+# its line, and stored baselines then gate that op on findings alone: say so in the changelog.
+DIGESTS = {
+    "betainc": "6c4a72afa1e3",
+    "cholesky": "59157a54e833",
+    "eye": "65a615dec81c",
+    "lu": "ed2cf4590262",
+    "matrix_diag": "272c3ed3900d",
+    "matrix_diag_part": "1b3c9f495946",
+}
+
+
+@every_op
+def test_recipes_expand_to_the_same_bytes_everywhere(op):
+    digest = hashlib.sha256()
+    for seed in range(400):
+        digest.update(b"".join(op.expand(op.recipe(seed).relative(0, 33)).fingerprints()))
+    assert digest.hexdigest()[:12] == DIGESTS[op.name]
+
+
+@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+def test_a_conditioned_matrix_has_the_chosen_condition_number(dtype):
+    common = {"side": 9, "dtype": dtype, "kind": "conditioned", "condition": 0.5}
+    general = matrices.general(matrices.General(**common))
+    hermitian = matrices.hermitian(matrices.Hermitian(**common))
+    np.testing.assert_allclose(np.linalg.cond([general, hermitian]), 2**26, rtol=1e-3)
+    np.testing.assert_array_equal(hermitian, hermitian.conj().swapaxes(-1, -2))

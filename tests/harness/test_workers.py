@@ -1,0 +1,120 @@
+"""What a call does to its process belongs to that call, and the run goes on."""
+
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from support import execute, kernel_file, opconform, results
+
+
+def run_eye(tmp_path, body, status=0, cases=600):
+    """Run an eye that does `body` before it answers."""
+    source = f"calls = []\ndef eye(n, **options):\n    {body}\n    return ref.eye(n, **options)"
+    options = ("--op=eye", f"--cases={cases}", "--timeout=1s", "--max-dim=6", "--no-pinned")
+    out = tmp_path / "out"
+    opconform(
+        "run", "--target", kernel_file(tmp_path, source), *options, "--out", out, status=status
+    )
+    return results(out)
+
+
+@pytest.mark.parametrize(
+    ("action", "kind"),
+    [
+        ("os.abort()", "crash"),
+        ("os._exit(0)", "crash"),
+        ("os.kill(os.getpid(), 9)", "crash"),
+        ("sum(iter(int, 1))", "hang"),
+        ("np.empty(2**32, 'uint8')", "unexpected_error"),
+        ("__import__('sys').exit(4)", "unexpected_error"),
+    ],
+)
+def test_a_failure_is_pinned_on_its_case(tmp_path, action, kind):
+    condition = "n == 5 and options.get('num_columns') in (2, 3) and not options.get('k')"
+    run = run_eye(
+        tmp_path, f"{condition} and min(options.get('batch_shape', []), default=1) > 0 and {action}"
+    )
+    assert run["cells"][0]["cases"] == 600
+    (finding,) = run["findings"]
+    assert (finding["kind"], finding["example"]["options"]["num_rows"]) == (kind, "5")
+
+
+def test_output_from_the_target_does_not_reach_the_channel(tmp_path):
+    run = run_eye(tmp_path, "print('x' * 9999, flush=True); os.write(2, b'\\xff' * 99)")
+    assert run["cells"][0]["verdicts"] == {"conforms": 600}
+
+
+def test_a_child_killed_from_outside_is_not_blamed_on_its_case(tmp_path):
+    flag = str(tmp_path / "killed")
+    run = run_eye(
+        tmp_path, f"os.path.exists({flag!r}) or (os.mkdir({flag!r}), os.kill(os.getpid(), 9))"
+    )
+    assert run["cells"][0]["verdicts"] == {"conforms": 600}
+
+
+def test_a_slow_call_is_no_hang(tmp_path):
+    run = run_eye(tmp_path, "n == 5 and options.get('num_columns') == 2 and time.sleep(0.9)")
+    assert run["findings"] == []
+    assert run["cells"][0]["verdicts"]["undecided"] > 0
+
+
+def test_a_target_that_always_crashes_is_given_up(tmp_path):
+    run = run_eye(tmp_path, "os.abort()", status=3, cases=5000)
+    assert "given up" in run["problems"][0]
+    assert {finding["kind"] for finding in run["findings"]} == {"crash"}
+
+
+def test_a_failure_that_needs_an_earlier_call_keeps_it(tmp_path):
+    body = "calls.append(n); n == 2 and 3 in calls and not options.get('k') and (n := 1)"
+    run = run_eye(tmp_path, body)
+    finding = next(f for f in run["findings"] if f["cause"] == "")
+    assert finding["kind"] == "nondeterministic"
+    assert finding["script"].count("def call(") == 2
+    script = tmp_path / "out" / finding["reproducer"]
+    assert "The defect shows" in execute(sys.executable, script).stderr
+    opconform("replay", script, status=1)
+
+
+def test_unwritten_memory_shows_every_time(tmp_path):
+    source = """
+        def matrix_diag_part(a, **options):
+            result = ref.matrix_diag_part(a, **options)
+            return np.empty_like(result) if result.nbytes > 1024 else result
+    """
+    opconform(
+        "run", "--target", kernel_file(tmp_path, source), "--cases=900", "--out", tmp_path / "o"
+    )
+    (finding,) = results(tmp_path / "o")["findings"]
+    assert "MALLOC_PERTURB_" in finding["script"]
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_ended_run_leaves_no_process_and_no_scratch_folder(tmp_path_factory, how):
+    tmp_path, scratch = tmp_path_factory.mktemp("run"), tmp_path_factory.mktemp("t")
+    flag = tmp_path / "called"
+    target = kernel_file(tmp_path, f"def eye(*a, **k): open({str(flag)!r}, 'w'); time.sleep(999)")
+    command = [
+        sys.executable,
+        "-m",
+        "opconform",
+        "run",
+        "--target",
+        target,
+        "--out",
+        tmp_path / "o",
+    ]
+    environment = psutil.Process().environ() | {"TMPDIR": str(scratch)}
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL, env=environment) as process:
+        while not flag.exists():
+            assert process.poll() is None
+            time.sleep(0.05)
+        family = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(how)
+    assert process.returncode == (-how if how == signal.SIGKILL else 3)
+    _, left = psutil.wait_procs(family, timeout=10)
+    assert [p for p in left if p.status() != psutil.STATUS_ZOMBIE] == []
+    assert how == signal.SIGKILL or not list(scratch.iterdir())

@@ -8,7 +8,7 @@ nox.options.reuse_venv = "yes"
 
 
 def _install(session: nox.Session) -> None:
-    session.install("--editable", ".[dev]")
+    session.install("--editable", ".[dev]", env={"UV_COMPILE_BYTECODE": "1"})
 
 
 @nox.session
@@ -37,7 +37,7 @@ def imports(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """The tests, against the real frameworks. Further arguments go to pytest."""
     _install(session)
-    session.run("pytest", *session.posargs)
+    session.run("pytest", "--numprocesses=2", "--dist=loadgroup", *session.posargs)
 
 
 @nox.session

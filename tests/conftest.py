@@ -9,3 +9,15 @@ def default_run(tmp_path_factory):
     out = tmp_path_factory.mktemp("default")
     opconform("run", "--no-pinned", "--out", out)
     return out
+
+
+_COSTLY_FIXTURES = ("default_run", "in_file", "in_tensorflow", "written")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Keep the tests that share a costly fixture in one process."""
+    if config.pluginmanager.hasplugin("xdist"):
+        for item in items:
+            for name in set(_COSTLY_FIXTURES) & set(item.fixturenames):
+                item.add_marker(pytest.mark.xdist_group(name))

@@ -14,13 +14,14 @@ from opconform_cases.shared import exact_residual
 def beta_points(rng, count, low=1e-3, high=1e6):
     """Points in the bulk and far into both tails, with log a and log b spread evenly."""
     a, b = np.exp(rng.uniform(np.log(low), np.log(high), (2, count)))
+    a = np.where(rng.random(count) < 0.1, np.ceil(a), a)  # Libraries treat integers apart.
     deviations = rng.choice([1, 3, 15], count) * rng.normal(size=count)
     spread = np.sqrt(1 / a + 1 / b) * np.hypot(1, np.sqrt(1 / a + 1 / b))
     around_the_mean = scipy.special.expit(np.log(a) - np.log(b) + deviations * spread)
     others = [rng.random(count), 10 ** rng.uniform(-30, 0, count)]
     others.append(1 - 10 ** rng.uniform(-16, 0, count))
     x = np.choose(rng.integers(0, 6, count), [around_the_mean] * 3 + others)
-    inside = (x > 0) & (x < 1)
+    inside = (x > 1e-300) & (x < 1)
     return a[inside], b[inside], x[inside]
 
 

@@ -120,8 +120,10 @@ def _diagonals(rows: int, cols: int) -> list[int]:
     return sorted({0, *range(1 - rows, cols)}, key=lambda d: (abs(d), d < 0))
 
 
-def grid() -> Iterator[dict[str, Any]]:
-    """The longest diagonals at block edges, and sides 0 to 4 with every band and alignment."""
+def grid(recipe: type[Banded]) -> Iterator[dict[str, Any]]:
+    """Every flaw, the longest diagonals at block edges, and every band of sides 0 to 4."""
+    for reach in ("one", "one", "wraps"):
+        yield from (flaw | {"reach": reach} for flaw in recipe.each("flaw"))
     for n in recipes.BLOCK_EDGES:
         large = {"flaw": None, "square": True, "rows": n, "one_end": 0}
         yield large | {"given": "k"}

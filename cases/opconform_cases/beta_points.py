@@ -30,6 +30,7 @@ class Points(Recipe):
 
     flaw: str | None = choice(*(None,) * 21, "a", "b", "x")
     """Which argument has another shape."""
+    mismatch: str = choice("longer", "deeper", "[1]", "transposed")
     batch: Shape = recipes.batch()
     length: int = recipes.side()
     lone: bool = choice(True, True, False)
@@ -68,15 +69,17 @@ def expand(recipe: Points) -> Stack:
             values = np.where(bits.integers(values.shape, 0, 1), odd, values)
         arrays[name] = values.reshape(members) if name in recipe.scalars else values
     if recipe.flaw:
-        other = ((*shape[:-1], shape[-1] + 1), (1, *shape), (1,), shape[::-1])[recipe.seed % 4]
+        others = {"longer": (*shape[:-1], shape[-1] + 1), "deeper": (1, *shape), "[1]": (1,)}
+        other = others.get(recipe.mismatch, shape[::-1])
         arrays[recipe.flaw] = cast(bits.uniform((1, *other)), recipe.dtype)
     return Stack(arrays)
 
 
 def grid() -> list[dict[str, object]]:
-    """Easy points in vectors whose length is at a block edge."""
+    """Every flaw, and easy points in vectors whose length is at a block edge."""
     easy = {"flaw": None, "scalars": "", "special": "", "a": "moderate", "b": "moderate"}
-    return [{**easy, "length": n, "dtype": dtype} for n in recipes.BLOCK_EDGES for dtype in REAL]
+    edges = [{**easy, "length": n, "dtype": dtype} for n in recipes.BLOCK_EDGES for dtype in REAL]
+    return [*edges, *Points.each("flaw", "mismatch")]
 
 
 def _parameter(bits: Bits, shape: Shape, size: str, dtype: str) -> NDArray:

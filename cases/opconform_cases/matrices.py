@@ -261,7 +261,11 @@ def scale_class(matrices: NDArray) -> str:
     return "very large or small entries" if extreme else ""
 
 
-def grid() -> list[dict[str, object]]:
-    """A sound random matrix at every block edge, in every dtype."""
+def grid(recipe: type[Square]) -> list[dict[str, object]]:
+    """Every flaw and spoiling, and a sound matrix at every block edge, in every dtype."""
     plain: dict[str, object] = {"flaw": None, "spoil": None, "scale": 0.0, "kind": "random"}
-    return [plain | {"side": n, "dtype": dtype} for n in recipes.BLOCK_EDGES for dtype in INEXACT]
+    points = [plain | {"side": n} for n in recipes.BLOCK_EDGES]
+    points += [*recipe.each("flaw"), *({"flaw": None} | point for point in recipe.each("spoil"))]
+    # With nothing to compute, a kernel may return before it has looked at the shape.
+    empty = [point | {"batch": (0,)} for point in recipe.each("flaw")]
+    return [point | {"dtype": dtype} for point in points + empty for dtype in INEXACT]

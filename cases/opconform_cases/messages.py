@@ -50,7 +50,7 @@ def _matches(op: Op[Any], message: str) -> dict[str, list[dict[str, str]]]:
     found: dict[str, list[dict[str, str]]] = {}
     for rule, pattern in _compiled(op):
         if match := pattern.search(message):
-            found.setdefault(rule, []).append(match.groupdict())
+            found.setdefault(rule, []).append({k: v for k, v in match.groupdict().items() if v})
     return found
 
 

@@ -7,6 +7,7 @@ its relatives, the shrinker its candidates, and a stored recipe its validation.
 import dataclasses
 import functools
 import hashlib
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
@@ -115,6 +116,13 @@ class Recipe:
             )
         ]
         return type(self)(_seed(key), *values)
+
+    @classmethod
+    def each(cls, *names: str) -> list[dict[str, Any]]:
+        """Grid points for every combination of some fields' options, other than None."""
+        options = [dict.fromkeys(cls.options(DEFAULT_MAX_DIM)[name]) for name in names]
+        points = (values for values in itertools.product(*options) if None not in values)
+        return [dict(zip(names, values, strict=True)) for values in points]
 
     def but(self, changes: Mapping[str, Any]) -> Self:
         """This recipe with some fields changed."""

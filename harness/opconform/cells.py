@@ -13,10 +13,11 @@ from opconform_cases.op import Op
 from opconform_cases.outcomes import SEVERITY, Verdict, worst
 
 _WITNESSES = 3
-# Each crash costs a process and each hang its time limit, so a cell this broken is given up.
-_MOST = {"crash": 400, "hang": 80}
+# Each crash costs a process and each hang its time limit, so a cell is given up once it has had
+# this many, if they are also more than this share of its cases.
+_MOST = {"crash": (400, 0.1), "hang": (80, 0.02)}
 # A cell's inputs have run out when this many units in a row bring almost nothing new.
-_BARREN_UNITS = 12
+_BARREN_UNITS = 6
 
 
 class Signature(NamedTuple):
@@ -118,8 +119,8 @@ class Cell:
             if self.is_open:
                 self.take_stack(sources[: swept.place + 1], swept)
         self._barren = self._barren + 1 if len(self.seen) - start <= offered // 50 else 0
-        for kind, most in _MOST.items():
-            if self.kinds[kind] >= most and self.is_open:
+        for kind, (most, share) in _MOST.items():
+            if self.kinds[kind] >= max(most, share * len(self.seen)) and self.is_open:
                 self.cut_short = f"given up after {self.kinds[kind]} calls ended in a {kind}"
 
     def take_stack(self, sources: Sequence[Source], swept: Swept) -> None:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from opconform import printing
+from opconform.claim import Claim
 from opconform.errors import TargetError
-from opconform.reproducer import Claim
 from opconform.session import Session
 from opconform.targets import Target
 from opconform.trial import Trial, attempt

@@ -10,8 +10,9 @@ import numpy as np
 
 from opconform import exhibit
 from opconform.cells import Witness
+from opconform.claim import Claim
 from opconform.releases import DIRTY_HEAP, FRAMEWORKS, POISON
-from opconform.reproducer import Claim
+from opconform.reproducer import script
 from opconform.session import GLANCE, Session, Worker
 from opconform.settings import Settings
 from opconform.shrink import Shrinker
@@ -124,7 +125,7 @@ class _Investigation:
 
     def _script_fails(self, worker: Worker, claim: Claim) -> bool:
         # The session keeps the time, since it knows how much of it the process could use.
-        source = _RUN_SCRIPT.format(claim.script(timed=False))
+        source = _RUN_SCRIPT.format(script(claim, timed=False))
         with Session(worker) as session:
             outcome = session.run_source(source, claim.timeout * (1 + (claim.repeats > 1)))
         if claim.verdict.kind in ("crash", "hang"):
@@ -176,7 +177,7 @@ class _Investigation:
     def _confirmed(self, claim: Claim) -> Confirmed:
         example = exhibit.example(claim, self.inquiry.everyone, self.seconds)
         name = claim.trial.call.binding.name
-        return Confirmed(claim.kind, name, claim.summary, claim.script(), example)
+        return Confirmed(claim.kind, name, claim.summary, script(claim), example)
 
 
 def _arb_agrees(claim: Claim) -> bool:

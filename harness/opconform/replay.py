@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from opconform import reproducer
+from opconform import stored_case
 from opconform.errors import TargetError, UsageError
 from opconform.regression import still_worse
-from opconform.reproducer import Step, Stored
 from opconform.session import Session
+from opconform.stored_case import Step, Stored
 from opconform.targets import Target
 from opconform.trial import Trial, attempt
 from opconform_cases.calls import Call, deal
@@ -22,7 +22,7 @@ class Replay:
     """The stored case of one reproducer."""
 
     def __init__(self, path: Path) -> None:
-        self.stored: Stored = reproducer.read(path)
+        self.stored: Stored = stored_case.read(path)
         try:
             self.op: Op[Any] = OPS[self.stored.op]
             self.steps = [(step, Stack.from_json(step.case)) for step in self.stored.steps]

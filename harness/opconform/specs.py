@@ -2,6 +2,7 @@
 
 import dataclasses
 import importlib.util
+import os
 import re
 import shutil
 import sys
@@ -47,9 +48,9 @@ class Spec:
         suffixes = match["suffixes"].lower().split(":")[1:]
         python = match["python"] or ""
         if "/" in python or (Path(python).is_dir() and python):
-            python = str(Path(python).expanduser().absolute())
+            python = str(_absolute(python))
         if match["file"]:
-            file = Path(match["file"]).expanduser().absolute()
+            file = _absolute(match["file"])
             if not file.is_file():
                 raise UsageError(f"The target file {match['file']} does not exist.")
             return cls("file", python=python, file=str(file), device=_device("file", suffixes))
@@ -96,6 +97,11 @@ def _device(framework: str, suffixes: list[str]) -> str:
     if len(asked) > 1:
         raise UsageError("A target runs on one device. Give :cpu and :gpu as two targets.")
     return asked.pop() if asked else devices[0]
+
+
+def _absolute(path: str) -> Path:
+    # Path.expanduser raises for a user who does not exist.
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
 
 
 def _short(path: str) -> str:

@@ -23,6 +23,7 @@ from opconform_cases.stack import Stack
 
 _DRAWS = 12
 _RELATIVES = 5
+_GRID_POINTS = _DRAWS * (1 + _RELATIVES) * 2 // 3
 _MOST_REMEMBERED = 100_000
 
 Source = Recipe | Stack
@@ -69,12 +70,12 @@ class Draw:
     max_dim: int
 
     def recipes(self, op: Op[Any]) -> list[Recipe]:
-        """Draw them. Every other one is moved onto the op's grid, until that is used up."""
+        """Draw them. Two in three are moved onto the op's grid, until that is used up."""
         key = f"{self.seed}/{op.name}/{self.index}"
         recipes: list[Recipe] = op.recipe.draw(_DRAWS, key, self.max_dim, _RELATIVES)
-        grid, each = _grid(op, self.max_dim), _DRAWS * (1 + _RELATIVES) // 2
-        points = grid[self.index * each : (self.index + 1) * each]
-        for place, point in zip(range(1, len(recipes), 2), points, strict=False):
+        places = [place for place in range(len(recipes)) if place % 3]
+        points = _grid(op, self.max_dim)[self.index * _GRID_POINTS :]
+        for place, point in zip(places, points, strict=False):
             recipes[place] = recipes[place].but(point)
         return recipes
 

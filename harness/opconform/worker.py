@@ -63,7 +63,8 @@ def _attempt(function: Any, arrays: dict[str, Any], options: dict[str, Any], mem
         changed = any(after[name].tobytes() != originals[name].tobytes() for name in after)
         return [encode(output) for output in outputs], changed
     except (Exception, SystemExit) as error:
-        return type(error).__name__, str(error)[:_LONGEST_MESSAGE]
+        message = str(error)[:_LONGEST_MESSAGE].encode(errors="backslashreplace").decode()
+        return type(error).__name__, message
 
 
 def _answer(connection: Connection, folder: Path, namespace: dict[str, Any]) -> None:

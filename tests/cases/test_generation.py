@@ -67,14 +67,24 @@ def test_each_frameworks_bindings_all_get_calls(op):
             assert {call.binding for call in calls} == set(bindings)
 
 
+@every_op
+def test_a_default_run_on_tensorflow_covers_the_whole_grid(op):
+    bindings, calls, reached = bindings_for(op, "tensorflow", "2.22.1", "cpu"), 0, []
+    for recipe in recipes(op, 20):
+        if calls < op.cases:
+            calls += len(deal(op, op.expand(recipe), bindings, recipe.seed))
+            reached.append(vars(recipe).items())
+    assert all(any(point.items() <= recipe for recipe in reached) for point in op.grid)
+
+
 # What the recipes below expand to, on any machine and with any NumPy. Changing a generator changes
 # its line, and stored baselines then gate that op on findings alone: say so in the changelog.
 DIGESTS = {
-    "betainc": "6c4a72afa1e3",
+    "betainc": "5ae81ba4ef88",
     "cholesky": "59157a54e833",
     "eye": "65a615dec81c",
     "lu": "ed2cf4590262",
-    "matrix_diag": "272c3ed3900d",
+    "matrix_diag": "4e4fc42a9286",
     "matrix_diag_part": "1b3c9f495946",
 }
 

@@ -82,7 +82,8 @@ OP = Op(
     },
     recipe=Identity,
     expand=expand,
-    grid=[
+    grid=Identity.each("flaw", "reach")
+    + [
         {"flaw": None, "given": given, "rows": n, "cols": cols}
         for n in recipes.BLOCK_EDGES
         for given, cols in (("rows", n), ("square batch", n), ("cols", 128), ("k", n))

@@ -45,7 +45,9 @@ def expand(recipe: Unpacking) -> Stack:
     elif flaw in ("rows_vector", "cols_vector"):
         options[f"num_{flaw[:4]}"] = [rows if flaw == "rows_vector" else cols] * (recipe.seed % 3)
     elif flaw == "band_rank":
-        options["k"], shape = [low, high + (low == high)], shape[-1:]
+        # Either axis of the packed form may be the one that is missing.
+        high += low == high
+        options["k"], shape = [low, high], (high - low + 1 if recipe.seed % 3 else band.width,)
     elif flaw in ("few_diagonals", "many_diagonals"):
         options["k"] = [low, past(high, 1, recipe.reach if flaw == "few_diagonals" else "one")]
         shape = (*batch, high - low + (1 if flaw == "few_diagonals" else 3), band.width)
@@ -84,7 +86,7 @@ OP = Op(
     },
     recipe=Unpacking,
     expand=expand,
-    grid=[point | {"sizes": "both"} for point in bands.grid()],
+    grid=[point if point["flaw"] else point | {"sizes": "both"} for point in bands.grid(Unpacking)],
     cases=10_000,
     layout=layout,
     facts=shared.reference_answer(matrix_diag),

@@ -92,7 +92,7 @@ OP = Op(
     },
     recipe=Packing,
     expand=expand,
-    grid=list(bands.grid()),
+    grid=list(bands.grid(Packing)),
     cases=10_000,
     layout=layout,
     facts=shared.reference_answer(matrix_diag_part),

@@ -1,0 +1,77 @@
+"""A defect on its way to becoming a finding."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from opconform.cells import Before
+from opconform.targets import Target
+from opconform.trial import Trial
+from opconform_cases import calls as dealing
+from opconform_cases.calls import Call
+from opconform_cases.dtypes import EVERY
+from opconform_cases.outcomes import Verdict
+from opconform_cases.stack import Stack
+from opconform_reference.rules import RULES
+
+
+@dataclasses.dataclass(frozen=True)
+class Claim:
+    """That a call shows a defect, with all that it takes to make it show."""
+
+    id: str
+    target: Target
+    trial: Trial
+    verdict: Verdict
+    before: Before | None
+    timeout: float
+    environment: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    earlier: Sequence[tuple[Stack, Call]] = ()
+    repeats: int = 1
+
+    @property
+    def kind(self) -> str:
+        """The kind of the finding."""
+        return "nondeterministic" if self.earlier or self.repeats > 1 else self.verdict.kind
+
+    @property
+    def summary(self) -> str:
+        """The finding in one sentence."""
+        cause = self.verdict.cause
+        given = f"input that breaks the rule '{cause}'" if cause in RULES else cause
+        text = f"{self.trial.call.binding.name} {self.verdict.says}"
+        text += f", given {given}" if cause and cause not in EVERY else ""
+        if self.earlier:
+            return f"{text}, but only after other calls."
+        if self.repeats > 1:
+            return f"{text}, but not every time."
+        compared = self.before and "baseline" not in text
+        return f"{text}{', in cases that did better in the baseline' if compared else ''}."
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """What the failing call is passed."""
+        return self.arguments_of(self.trial.judge.stack, self.trial.call)
+
+    def arguments_of(self, stack: Stack, call: Call) -> dict[str, Any]:
+        """What one of its calls is passed."""
+        op = self.trial.judge.op
+        values = dealing.options_with_defaults(op, stack) | stack.case(call.member)
+        return {name: values[name] for name in dealing.parameters(op, stack, call.binding)}
+
+    @property
+    def expectation(self) -> str:
+        """What should have come, in words."""
+        judge, check = self.trial.judge, self.verdict.check
+        if check in ("wording", "behaviour") and self.before:
+            return f"as in the baseline, {self.before.error or 'an answer'}"
+        if check == "removal":
+            return "an error that says that it was removed"
+        if judge.broken:
+            return f"an error ({judge.broken[0]})"
+        shapes = " and ".join(f"{dtype} of shape {shape}" for shape, dtype in judge.layout.values())
+        if judge.absurd:
+            return f"an error, or else {shapes}"
+        if declared := judge.op.check_for(self.verdict):
+            return declared.expects
+        return f"{shapes}{', and the input unchanged' if check == 'input' else ''}"

@@ -146,12 +146,6 @@ def _body(claim: Claim, on_error: str, lines: list[str], on_answer: str, has_val
         return {"": [], "True": [leave]}.get(condition, [f"if {condition}:", f"    {leave}"])
 
     values = 'expected, sep="\\n", ' if has_values else ""
-    passed = [
-        f"{name}.copy()"
-        if claim.verdict.check != "input" and claim.repeats > 1 and hasattr(value, "ndim")
-        else name
-        for name, value in claim.arguments.items()
-    ]
     arrays = [name for name in claim.trial.judge.stack.arrays if name in claim.arguments]
     kept = ", ".join(f'"{name}": {name}.tobytes()' for name in arrays)
     return "\n".join(
@@ -159,7 +153,7 @@ def _body(claim: Claim, on_error: str, lines: list[str], on_answer: str, has_val
             *([f"before = {{{kept}}}"] if claim.verdict.check == "input" else []),
             f"print({'expected: ' + claim.expectation!r}, {values}flush=True)",
             "try:",
-            f"    outputs, after = call({', '.join(passed)})",
+            f"    outputs, after = call({', '.join(claim.arguments)})",
             "except Exception as error:",
             '    print("came:", type(error).__name__, error)',
             *(f"    {line}" for line in fail_if(on_error)),

@@ -104,12 +104,18 @@ def _absolute(path: str) -> Path:
     return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
 
 
+def without_home(path: str) -> str:
+    """A path as it may be stored: with `~` for the home folder, whose name is the user's own."""
+    return _under(Path.home(), "~", path)
+
+
 def _short(path: str) -> str:
-    """A path as results store it: relative where it can be, and without the home folder's name."""
-    for base, prefix in ((Path.cwd(), "./"), (Path.home(), "~/")):
-        if path and Path(path).is_relative_to(base) and base != Path("/"):
-            return prefix + str(Path(path).relative_to(base))
-    return path
+    return without_home(_under(Path.cwd(), ".", path))
+
+
+def _under(base: Path, prefix: str, path: str) -> str:
+    is_under = base != Path("/") and Path(path).is_relative_to(base)
+    return f"{prefix}/{Path(path).relative_to(base)}" if is_under else path
 
 
 def _items(texts: Iterable[str]) -> list[str]:

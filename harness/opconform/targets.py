@@ -17,7 +17,7 @@ from opconform import environments, worker
 from opconform.errors import TargetError
 from opconform.releases import DIRTY_HEAP, FRAMEWORKS
 from opconform.session import Session, Worker
-from opconform.specs import Spec
+from opconform.specs import Spec, without_home
 from opconform_cases.calls import bindings_for
 from opconform_cases.dialects import DIALECTS, Dialect
 from opconform_cases.op import Binding, Op
@@ -27,7 +27,7 @@ _FILE_SETUP = """\
 import importlib.util
 import pathlib
 
-path = pathlib.Path(sys.argv[1] if sys.argv[1:] else {path!r})
+path = pathlib.Path(sys.argv[1] if sys.argv[1:] else {path!r}).expanduser()
 sys.path.insert(0, str(path.parent))
 sys.dont_write_bytecode = True
 spec = importlib.util.spec_from_file_location(path.stem, path)
@@ -76,7 +76,7 @@ def _dialect(spec: Spec) -> Dialect:
 
 
 def _setup(spec: Spec) -> str:
-    return _FILE_SETUP.format(path=spec.file) if spec.file else _dialect(spec).setup
+    return _FILE_SETUP.format(path=without_home(spec.file)) if spec.file else _dialect(spec).setup
 
 
 @contextlib.contextmanager

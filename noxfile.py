@@ -50,7 +50,7 @@ def gate(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """Cases per CPU-second, beside a conventional test suite."""
-    session.install("--editable", ".", "tensorflow==2.22.1")
+    session.install("--editable", ".", "tensorflow==2.22.1", "numpy<2.5")
     session.run("python", "tests/benchmarks/throughput.py", *session.posargs)
 
 

@@ -39,12 +39,18 @@ def _tensorflow_pythons(version: Version) -> str:
     )
 
 
+def _tensorflow_companions(version: Version) -> list[str]:
+    # Each of these has a later release that breaks the import: 2.22 fails with NumPy 2.6.
+    bounds = {"2.12": "protobuf<3.21", "2.23": "numpy<2.5"}
+    return [bound for until, bound in bounds.items() if version < Version(f"{until}.dev0")]
+
+
 FRAMEWORKS = {
     "tensorflow": Framework(
         "2.22.1",
         pythons=_tensorflow_pythons,
         on_gpu=lambda version: "tensorflow[and-cuda]",
-        companions=lambda version: ["protobuf<3.21"] if version < Version("2.12") else [],
+        companions=_tensorflow_companions,
         # Two threads reach the kernels' sharded paths, and the same ones on every machine.
         always={
             "TF_CPP_MIN_LOG_LEVEL": "2",

@@ -67,7 +67,7 @@ class Elsewhere:
 
     def check_facts(self, name, without=()):
         op, compared = OPS[name], 0
-        for stack in map(op.expand, Draw(0, 0, 12).recipes(op)):
+        for stack in map(op.expand, Draw(0, 99, 12).recipes(op)):
             if stack.dtype not in without:
                 here, there = Judge(op, stack), Judge(op, stack, Device(self.put, self.get))
                 for key, fact in here.facts.items():

@@ -9,7 +9,7 @@ import numpy as np
 
 from opconform_cases import recipes
 from opconform_cases.dtypes import EVERY, REAL, NDArray
-from opconform_cases.fill import REACHES, Bits, Shape, fit, past
+from opconform_cases.fill import REACHES, Bits, Shape, fit, odd_value, past
 from opconform_cases.op import Departure
 from opconform_cases.recipes import Recipe, choice
 from opconform_cases.shared import RANK_MESSAGES
@@ -18,6 +18,7 @@ from opconform_reference.band import ALIGNMENTS, Band
 
 _MEMBERS = 9
 _PICKS = 256
+_ODD_PADDINGS = ("-0", "nan", "least", "most")
 
 FLAWS = ("rank", "k_rank", "k_empty", "k_long", "k_order", "padding", "padding_vector", "align")
 
@@ -53,14 +54,14 @@ class Banded(Recipe):
     cols: int = recipes.side()
     square: bool = choice(False, False, False, True)
     dtype: str = choice(*REAL, *EVERY)
-    given: str = choice("nothing", "k", "k", *("all",) * 6)
+    given: str = choice("nothing", *("k",) * 4, *("all",) * 4)
     """Which options are passed. The older and simpler bindings take few."""
     k_form: str = choice("scalar", "[k]", "[k, k]", *("band",) * 5)
     one_end: int = choice(*range(_PICKS))
     other_end: int = choice(*range(_PICKS))
     """Shares of the way through the diagonals, from the main one outward."""
     align: str | None = choice(None, *ALIGNMENTS, "LEFT_LEFT")
-    padding: str | None = choice(None, "small", "full", "special", "special")
+    padding: str | None = choice(None, "small", "full", "special", *_ODD_PADDINGS)
     values: str = choice("small", "full", "special", "special")
     reach: str = choice(*REACHES)
 
@@ -90,6 +91,8 @@ class Draft:
 
     def padding(self, shape: Shape, style: str) -> NDArray:
         """A value for `padding_value`."""
+        if style in _ODD_PADDINGS:
+            return odd_value(self.recipe.dtype, style)
         return self.bits.values((1, *shape), self.recipe.dtype, style)[0, ...]
 
     def move_k(self, low: int, high: int) -> None:
@@ -121,9 +124,18 @@ def _diagonals(rows: int, cols: int) -> list[int]:
 
 
 def grid(recipe: type[Banded]) -> Iterator[dict[str, Any]]:
-    """Every flaw, the longest diagonals at block edges, and every band of sides 0 to 4."""
+    """Every flaw, dtype, batch and block edge, and every band of sides 0 to 4."""
     for reach in ("one", "one", "wraps"):
         yield from (flaw | {"reach": reach} for flaw in recipe.each("flaw"))
+    # Diagonals -2 to 2 of a 3 by 4 matrix, so that padding and alignment show on both sides.
+    ragged = {"flaw": None, "given": "all", "square": False, "rows": 3, "cols": 4}
+    ragged |= {"k_form": "band", "one_end": 130, "other_end": 180, "values": "special"}
+    for dtype in EVERY:
+        for align, padding in zip(ALIGNMENTS, _ODD_PADDINGS, strict=True):
+            yield ragged | {"dtype": dtype, "align": align, "padding": padding, "batch": (2, 3)}
+        yield from (ragged | {"dtype": dtype, "batch": batch} for batch in recipes.BATCH_RANKS)
+    yield from (ragged | point for point in recipe.each("batch"))
+    yield {"flaw": None, "square": True, "rows": recipes.DEFAULT_MAX_DIM, "batch": (5,)}
     for n in recipes.BLOCK_EDGES:
         large = {"flaw": None, "square": True, "rows": n, "one_end": 0}
         yield large | {"given": "k"}

@@ -13,10 +13,12 @@ from opconform_cases.stack import Stack
 
 _MEMBERS = 32
 _STACK_POINTS = 256
+_CASE_POINTS = 5_000
 _EXPONENTS = {
     "moderate": (-3, 5),
     "small": (-10, -3),
     "tiny": (-60, -10),
+    "gamma overflows": (5, 8),
     "large": (5, 14),
     "huge": (14, 34),
     "vast": (34, 50),
@@ -49,6 +51,7 @@ def expand(recipe: Points) -> Stack:
     bits = Bits(recipe.seed)
     shape = (recipe.length,) if recipe.lone else (*recipe.batch, recipe.length)
     shape = () if recipe.scalars == "abx" and not recipe.flaw else shape
+    shape = shape if math.prod(shape) <= _CASE_POINTS else (*shape[:-1], 2)
     points = math.prod(shape)
     members = max(1, min(_MEMBERS, _STACK_POINTS // points)) if points and not recipe.flaw else 1
 
@@ -76,10 +79,15 @@ def expand(recipe: Points) -> Stack:
 
 
 def grid() -> list[dict[str, object]]:
-    """Every flaw, and easy points in vectors whose length is at a block edge."""
+    """Every flaw, every pair of sizes, and easy points in vectors as long as a block."""
     easy = {"flaw": None, "scalars": "", "special": "", "a": "moderate", "b": "moderate"}
     edges = [{**easy, "length": n, "dtype": dtype} for n in recipes.BLOCK_EDGES for dtype in REAL]
-    return [*edges, *Points.each("flaw", "mismatch")]
+    regimes = [
+        {**easy, **point, "x": x, "dtype": dtype, "lone": True, "length": 4}
+        for point in Points.each("a", "b")
+        for x, dtype in (("bulk", "float64"), ("tail", "float64"), ("bulk", "float32"))
+    ]
+    return [*edges, *regimes, *Points.each("flaw", "mismatch")]
 
 
 def _parameter(bits: Bits, shape: Shape, size: str, dtype: str) -> NDArray:

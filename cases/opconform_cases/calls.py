@@ -155,6 +155,7 @@ def _source(
     ]
     call = f"{binding.name}({', '.join(filter(None, [*arguments, binding.extra]))})"
     body = [f"{name} = {binding.tensor.format(dialect.tensor.format(name))}" for name in tensors]
+    body = [] if dialect.tensor == "{}" else body
     body += filter(None, [f"result = {call}", dialect.wait])
     if binding.returns != "{}":
         body.append(f"result = {binding.returns.format('result')}")

@@ -118,8 +118,8 @@ NUMPY = Dialect(
     prefixes=("np", "scipy"),
     setup="import scipy.linalg\nimport scipy.special",
     version="np.__version__",
-    tensor="np.array({})",
-    fetch="{}",
+    tensor="{}",
+    fetch="np.asarray({})",
     unsupported=r"is unsupported in linalg",
     holds=_NO_BFLOAT16,
 )
@@ -170,8 +170,8 @@ FILE = Dialect(
     prefixes=("ops",),
     setup="",  # The target knows the path.
     version="ops.__name__",
-    tensor="np.array({})",
-    fetch="{}",
+    tensor="{}",
+    fetch="np.asarray({})",
     unsupported=r"^NotImplementedError|is unsupported in linalg|data type 'bfloat16' not understood"
     r"|^TypeError: .*got an unexpected keyword argument",
 )

@@ -15,7 +15,7 @@ Shape = tuple[int, ...]
 
 # How many entries one stack may hold. Large inputs come in fewer members and smaller batches.
 _STACK_ENTRIES = 6_000
-_CASE_ENTRIES = 40_000
+_CASE_ENTRIES = 100_000
 
 
 def fit(batch: Shape, core: Shape, members: int) -> tuple[int, Shape]:
@@ -87,6 +87,18 @@ def special_values(dtype: str) -> NDArray:
     real = LIMITS[dtype]
     ends = [0.0, math.nan, math.inf, real.smallest_subnormal, real.tiny / 2, real.tiny, real.max]
     return cast(np.array([sign * float(value) for value in ends for sign in (1, -1)]), dtype)
+
+
+def odd_value(dtype: str, name: str) -> NDArray:
+    """A scalar "-0", "nan", "least" or "most", or what is nearest to that in spirit."""
+    if dtype not in LIMITS:
+        least, most = (
+            (False, True) if dtype == "bool" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        )
+        return np.array({"-0": least + 1, "nan": most - 1, "least": least}.get(name, most), dtype)
+    limits = LIMITS[dtype]
+    value = {"-0": -0.0, "nan": math.nan, "least": limits.smallest_subnormal}.get(name, limits.max)
+    return cast(np.array(complex(value, value) if dtype in COMPLEX else float(value)), dtype)
 
 
 def scaled(a: NDArray, factor: NDArray | float) -> NDArray:

@@ -80,12 +80,12 @@ class Judge:
         shaped: dict[int, Returned] = {}
         wanted = [(dtype, shape) for shape, dtype in self.layout.values()]
         for index, (call, outcome) in enumerate(zip(calls, outcomes, strict=True)):
-            if not isinstance(outcome, Returned):
-                verdicts.append(self._unanswered(call, outcome))
-                continue
             found = []
-            if outcome.changed_input:
-                found.append(Verdict("input", "wrong_value", "changes its caller's tensor"))
+            if isinstance(outcome, Returned | Raised) and outcome.changed_input:
+                found.append(Verdict("input", "wrong_value", "changes its caller's data"))
+            if not isinstance(outcome, Returned):
+                verdicts.append(found + self._unanswered(call, outcome))
+                continue
             comparable = not (self.broken or self.absurd or call.binding.removed)
             if not comparable or [output[:2] for output in outcome.outputs] != wanted:
                 found += self._misfit(call, outcome)
@@ -120,7 +120,8 @@ class Judge:
             return self._raised(call.member, call.binding, outcome)
         if isinstance(outcome, Crashed):
             return [Verdict("crash", "crash", "crashes the process", self.cause(call.member))]
-        return [Verdict("hang", "hang", "does not return", self.cause(call.member))]
+        cause = self.cause(call.member)
+        return [Verdict("hang", "hang", "does not return", cause, suspected=not outcome.waited_out)]
 
     def _raised(self, member: int, binding: Binding, error: Raised) -> list[Verdict]:
         dtype = self.stack.dtype
@@ -198,8 +199,13 @@ class Judge:
             # Written so that a figure of NaN fails.
             for row in np.flatnonzero(~(flat.max(axis=1) <= check.limit * NEAR_LIMIT)):
                 found = verdicts[indices[row]]
-                if all(verdict.check != check.name for verdict in found):
+                earlier = next((v for v in found if v.check == check.name), None)
+                if earlier is None:
                     found.append(self._verdict(check, members[row], figures[row]))
+                elif earlier.kind == "conforms":
+                    verdict = self._verdict(check, members[row], figures[row])
+                    if not verdict.figure <= earlier.figure:
+                        found[found.index(earlier)] = verdict
 
     def _verdict(self, check: Check, member: int, figures: NDArray) -> Verdict:
         place = int(figures.argmax())

@@ -262,10 +262,12 @@ def scale_class(matrices: NDArray) -> str:
 
 
 def grid(recipe: type[Square]) -> list[dict[str, object]]:
-    """Every flaw and spoiling, and a sound matrix at every block edge, in every dtype."""
+    """Every flaw, spoiling, batch and block edge, in every dtype."""
     plain: dict[str, object] = {"flaw": None, "spoil": None, "scale": 0.0, "kind": "random"}
     points = [plain | {"side": n} for n in recipes.BLOCK_EDGES]
     points += [*recipe.each("flaw"), *({"flaw": None} | point for point in recipe.each("spoil"))]
     # With nothing to compute, a kernel may return before it has looked at the shape.
     empty = [point | {"batch": (0,)} for point in recipe.each("flaw")]
-    return [point | {"dtype": dtype} for point in points + empty for dtype in INEXACT]
+    points += [plain | {"side": 3} | point for point in recipe.each("batch")]
+    largest = plain | {"side": recipes.DEFAULT_MAX_DIM, "batch": (5,), "dtype": "float32"}
+    return [largest, *(point | {"dtype": dtype} for point in points + empty for dtype in INEXACT)]

@@ -35,6 +35,7 @@ class Raised(NamedTuple):
 
     type: str
     raw: str
+    changed_input: bool = False
 
     @property
     def message(self) -> str:
@@ -55,7 +56,8 @@ class Crashed(NamedTuple):
 class Hung(NamedTuple):
     """The call made no progress within its time limit."""
 
-    seconds: float
+    waited_out: bool
+    """False if it got only a glance, because a like call had already hung."""
 
 
 Outcome: TypeAlias = Returned | Raised | Crashed | Hung
@@ -94,6 +96,8 @@ class Verdict(NamedTuple):
     """For a numeric check, the error as a multiple of its limit."""
     where: tuple[int, ...] = ()
     """The index of the worst matrix or entry."""
+    suspected: bool = False
+    """Whether a hang may be no more than a slow call."""
 
     @property
     def is_defect(self) -> bool:

@@ -21,11 +21,23 @@ _BLOCK_SIDES = tuple(2**power + step for power in range(4, 11) for step in (-1, 
 BLOCK_EDGES = (*(n for n in _BLOCK_SIDES if n < DEFAULT_MAX_DIM), DEFAULT_MAX_DIM)
 """Sides at which kernels change their method. Grids visit each, since draws seldom do."""
 
+BATCH_RANKS = ((), (3,), (2, 3), (2, 2, 2), (2, 2, 1, 3))
+"""One batch of each rank, for grids."""
+
 _BATCHES = (
-    *((),) * 12,
+    *((),) * 14,
     *((1,), (2,), (2,), (3,), (3,), (5,), (17,), (67,), (0,)),
-    *((1, 1), (2, 1), (2, 2), (2, 3), (3, 2), (2, 0)),
-    *((2, 1, 2), (1, 3, 2), (2, 2, 2), (0, 2, 1), (2, 1, 1, 2), (1, 2, 2, 2), (2, 2, 1, 3)),
+    *((1, 1), (2, 1), (2, 2), (2, 3), (3, 2), (2, 0), (17, 17), (33, 32)),
+    *(
+        (2, 1, 2),
+        (1, 3, 2),
+        (2, 2, 2),
+        (0, 2, 1),
+        (2, 1, 1, 2),
+        (1, 2, 2, 2),
+        (2, 2, 1, 3),
+        (2, 1, 0, 2),
+    ),
 )
 
 # Hypothesis mixes constants from the source of imported modules into its integer draws, so the

@@ -36,7 +36,8 @@ def missing_nan(result: NDArray, expected: NDArray, open: NDArray) -> NDArray:
     return np.asarray(np.isnan(expected) & ~np.isnan(result) & ~left_open(result, open))
 
 
-def other_reading(result: NDArray, expected: NDArray, open: NDArray) -> NDArray:
-    """Where an open input got an allowed answer that is not the reference's."""
-    same = (result == expected.astype(result.dtype)) | (np.isnan(result) & np.isnan(expected))
-    return np.asarray(left_open(result, open) & ~same)
+def other_reading(result: NDArray, expected: NDArray, allowed: NDArray, open: NDArray) -> NDArray:
+    """The error of those open inputs that got an answer which some reading allows."""
+    error = np.abs(result - expected) / allowed
+    error = np.where(np.isnan(result) != np.isnan(expected), np.inf, np.nan_to_num(error))
+    return np.where(left_open(result, open), error, 0)

@@ -44,7 +44,7 @@ class Stream:
             self.ended = True
             return
         targets = [cell.target for cell in self.cells if cell.is_open]
-        unit = Unit(self.cells[0].op.name, lot, targets, settings.suspect_after, settings.on_gpu)
+        unit = Unit(self.cells[0].op.name, lot, targets, settings.timeout, settings.on_gpu)
         self.pending.append(pool.submit(sweep, unit))
 
     def collect(self) -> None:

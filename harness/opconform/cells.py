@@ -165,7 +165,7 @@ class Cell:
                 if verdict.kind == kind and not blamed:
                     group.kinds[kind] += 1
                     blamed = True
-                clarity = (SEVERITY[verdict.kind], verdict.is_marginal)
+                clarity = (SEVERITY[verdict.kind], verdict.is_marginal, verdict.suspected)
                 # A regression is not shrunk, so there the size of the input matters most.
                 rank = (*clarity, 0 if before else record.key[1], swept.weight, len(self.seen))
                 group.offer(Witness(rank, sources, record, verdict, before))

@@ -67,6 +67,8 @@ class Claim:
             return f"as in the baseline, {self.before.error or 'an answer'}"
         if check == "removal":
             return "an error that says that it was removed"
+        if check == "input":
+            return "the input unchanged"
         if judge.broken:
             return f"an error ({judge.broken[0]})"
         shapes = " and ".join(f"{dtype} of shape {shape}" for shape, dtype in judge.layout.values())
@@ -74,4 +76,4 @@ class Claim:
             return f"an error, or else {shapes}"
         if declared := judge.op.check_for(self.verdict):
             return declared.expects
-        return f"{shapes}{', and the input unchanged' if check == 'input' else ''}"
+        return shapes

@@ -56,7 +56,7 @@ Reference = Annotated[Place, typer.Option(case_sensitive=False, help="Where the 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the report goes.")]
 
 _OUT = Path("opconform-report")
-_TIMEOUT = "5s"
+_TIMEOUT = "4s"
 
 
 @contextlib.contextmanager

@@ -123,6 +123,7 @@ class Update:
         self._path = path
         self._baseline = self._load()
         self._cells: list[tuple[Recording, Draw]] = []
+        self._replaced: dict[str, None] = {}
 
     def _load(self) -> Baseline:
         return files.load(self._path) if self._path.exists() else Baseline(files.FORMAT, [], [])
@@ -164,10 +165,14 @@ class Update:
         before = {entry.id for entry in baseline.findings}
         for cell, draw in self._cells:
             self._replace(baseline, cell, draw, results.findings)
+        results.gate.notes += self._replaced
         dropped = [entry for entry in baseline.findings if not entry.versions]
         baseline.findings = [entry for entry in baseline.findings if entry.versions]
         files.save(self._path, baseline)
         added = {entry.id for entry in baseline.findings} - before
+        results.gate.notes += [
+            f"Now accepted: {entry.summary}" for entry in baseline.findings if entry.id in added
+        ]
         results.gate.notes += [f"No longer in the baseline: {entry.summary}" for entry in dropped]
         results.gate.notes.append(
             f"Wrote {self._path}: {wording.count(len(baseline.findings), 'known finding')}, "
@@ -186,6 +191,10 @@ class Update:
             for entry in baseline.entries(old).values():
                 entry.versions.remove(old.version)
             baseline.sections.remove(old)
+            if old.version != version:
+                self._replaced[f"{old.framework} {version} takes the place of {old.version}."] = (
+                    None
+                )
         size = (draw.seed, draw.max_dim, int(cell.wanted))
         baseline.sections.append(Section(*target.key, op, version, *size, cell.cases().pack()))
         entries = {entry.id: entry for entry in baseline.findings}

@@ -22,7 +22,7 @@ from opconform.trial import Trial, attempt
 from opconform_cases.calls import Call, deal
 from opconform_cases.op import Check
 from opconform_cases.ops import OPS
-from opconform_cases.outcomes import Crashed, Hung, Raised, Returned
+from opconform_cases.outcomes import Crashed, Hung, Raised, Returned, Verdict
 from opconform_cases.stack import Case, Stack
 from opconform_reports.model import Example
 
@@ -62,9 +62,7 @@ def investigate(inquiry: Inquiry) -> Confirmed | str:
 class _Investigation:
     def __init__(self, inquiry: Inquiry) -> None:
         self.inquiry, self.target, self.op = inquiry, inquiry.target, OPS[inquiry.op]
-        # Only the last step, the reproducer, gives a hang its whole time limit.
-        hangs = inquiry.witnesses[0].verdict.kind == "hang"
-        self.seconds = GLANCE if hangs else inquiry.settings.suspect_after
+        self.timeout = inquiry.settings.timeout
 
     def conclude(self) -> Confirmed | str:
         doubt, first = "", self.inquiry.witnesses[0]
@@ -72,23 +70,44 @@ class _Investigation:
             # It was confirmed when the baseline was written, and waiting again is slow.
             return self._confirmed(self._claim(first, self._fresh(first)))
         for witness in self.inquiry.witnesses:
-            for claim in self._claims(witness):
-                if not _arb_agrees(claim):
-                    doubt = "is over its error budget, but Arb could not confirm that"
-                elif shown := self._reproduced(claim):
+            if shown := self._shown(witness):
+                if not isinstance(shown, str):
                     return self._confirmed(shown)
-            if witness.verdict.kind == "hang":
-                return "was too slow to wait for, but is no hang"
+                doubt = shown
         return doubt or self._confirmed(self._unstable(first))
 
-    def _fresh(self, witness: Witness, earlier: Sequence[tuple[Stack, Call]] = ()) -> Trial:
+    def _shown(self, witness: Witness) -> Claim | str:
+        """The claim that a witness bears out, else why it is undecided, else nothing."""
+        doubt = ""
+        for claim in self._claims(witness):
+            # Where a baseline saw the case pass, the old build has vouched for the reference.
+            if not claim.before and not _arb_agrees(claim):
+                doubt = "is over its error budget, but Arb could not confirm that"
+            elif shown := self._reproduced(claim):
+                return shown
+        if witness.verdict.kind != "hang":
+            return doubt
+        # It was only slow, so the answer that does come has yet to be judged.
+        late = self._fresh(witness, seconds=self.timeout).verdicts
+        if defect := next((v for v in late if v.is_defect and v.kind != "hang"), None):
+            return self._shown(witness._replace(verdict=defect))
+        return "was too slow to wait for beside calls that hang, but is no hang itself"
+
+    def _patience(self, verdict: Verdict) -> float:
+        """Only the last step, the reproducer, waits a hang out."""
+        return GLANCE if verdict.kind == "hang" else self.timeout
+
+    def _fresh(
+        self, witness: Witness, earlier: Sequence[tuple[Stack, Call]] = (), seconds: float = 0
+    ) -> Trial:
         stack, call = expand(self.op, witness.sources[-1])[0], witness.record.call(self.op)
+        seconds = seconds or self._patience(witness.verdict)
         with Session(self.target.sweeping) as session:
-            return attempt(session, self.op, stack, [call], self.seconds, earlier)[0]
+            return attempt(session, self.op, stack, [call], seconds, earlier)[0]
 
     def _claim(self, witness: Witness, trial: Trial) -> Claim:
-        timeout = self.inquiry.settings.timeout
-        return Claim(self.inquiry.id, self.target, trial, witness.verdict, witness.before, timeout)
+        verdict, before = witness.verdict, witness.before
+        return Claim(self.inquiry.id, self.target, trial, verdict, before, self.timeout)
 
     def _claims(self, witness: Witness) -> Iterator[Claim]:
         """The shrunk case, and then the original, provided that it fails in a fresh process."""
@@ -99,7 +118,9 @@ class _Investigation:
             yield claim
         elif trial.like(witness.verdict):
             with Session(self.target.sweeping) as session:
-                shrinker = Shrinker(session, trial, witness.verdict, self.seconds)
+                shrinker = Shrinker(
+                    session, trial, witness.verdict, self._patience(witness.verdict)
+                )
                 shrinker.shrink(witness.sources[-1])
             if shrinker.best is not trial:
                 yield dataclasses.replace(claim, trial=shrinker.best, verdict=shrinker.verdict)
@@ -168,14 +189,14 @@ class _Investigation:
             history += [(stack, call) for call in calls]
         with Session(self.target.sweeping) as session:
             for index, (stack, call) in reversed(list(enumerate(history))):
-                (trial,) = attempt(session, self.op, stack, [call], self.seconds)
+                (trial,) = attempt(session, self.op, stack, [call], self.timeout)
                 if isinstance(trial.outcome, Crashed | Hung):
                     history = history[index + 1 :]
                     break
         return iter(history)
 
     def _confirmed(self, claim: Claim) -> Confirmed:
-        example = exhibit.example(claim, self.inquiry.everyone, self.seconds)
+        example = exhibit.example(claim, self.inquiry.everyone, self._patience(claim.verdict))
         name = claim.trial.call.binding.name
         return Confirmed(claim.kind, name, claim.summary, script(claim), example)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from opconform import printing
 from opconform.claim import Claim
@@ -111,7 +112,8 @@ def _test(claim: Claim) -> tuple[dict[str, Any], list[Callable[..., Any]], str]:
     elif name == "dtype":
         on_answer = f"[o.dtype.name for o in outputs] != {[d for _, d in judge.layout.values()]}"
     elif name == "input":
-        on_answer = "any(now.tobytes() != before[name] for name, now in after.items())"
+        on_error = "any(given[name].tobytes() != was for name, was in before.items())"
+        on_answer = "any({**given, **after}[name].tobytes() != was for name, was in before.items())"
     elif checks := [check for check in judge.op.checks if check.name == name]:
         known = judge.known(member)
         needs = [need for check in checks for need in check.needs]
@@ -146,11 +148,14 @@ def _body(claim: Claim, on_error: str, lines: list[str], on_answer: str, has_val
         return {"": [], "True": [leave]}.get(condition, [f"if {condition}:", f"    {leave}"])
 
     values = 'expected, sep="\\n", ' if has_values else ""
-    arrays = [name for name in claim.trial.judge.stack.arrays if name in claim.arguments]
-    kept = ", ".join(f'"{name}": {name}.tobytes()' for name in arrays)
+    arrays = [name for name, value in claim.arguments.items() if isinstance(value, np.ndarray)]
+    snapshot = [
+        f"given = dict({', '.join(f'{name}={name}' for name in arrays)})",
+        "before = {name: array.tobytes() for name, array in given.items()}",
+    ]
     return "\n".join(
         [
-            *([f"before = {{{kept}}}"] if claim.verdict.check == "input" else []),
+            *(snapshot if claim.verdict.check == "input" else []),
             f"print({'expected: ' + claim.expectation!r}, {values}flush=True)",
             "try:",
             f"    outputs, after = call({', '.join(claim.arguments)})",

@@ -96,7 +96,7 @@ class Session:
         while todo:
             first, start = todo[0]
             arrays, options, calls = wire[first]
-            seconds = min(seconds, GLANCE) if topic in self._hanging else seconds
+            seconds = GLANCE if topic in self._hanging else seconds
             outcomes, failure = self._exchange(
                 [(arrays, options, calls[start:]), *wire[first + 1 :]], seconds
             )
@@ -143,7 +143,7 @@ class Session:
         failure: Outcome | None = None
         try:
             connection.send_bytes(pickle.dumps(batch, worker.PROTOCOL))
-            failure = self._wait(connection, seconds + self._parent.slow_start)
+            failure = self._wait(connection, seconds)
             if not failure:
                 connection.recv_bytes()
         except (OSError, EOFError):
@@ -169,8 +169,8 @@ class Session:
             size = self._file("journal").stat().st_size
             if size != written:
                 written, spent = size, 0.0
-            if spent >= seconds:
-                return Hung(seconds)
+            if spent >= seconds + self._parent.slow_start:
+                return Hung(seconds > GLANCE)
         return None
 
     def _death(self) -> Crashed:
@@ -193,11 +193,11 @@ def _read_journal(data: bytes) -> list[Outcome]:
     # A child that is killed while writing leaves part of a record.
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
-            first, second = pickle.load(journal)
-            if isinstance(first, str):
-                outcomes.append(Raised(first, second))
+            result, changed = pickle.load(journal)
+            if isinstance(result, tuple):
+                outcomes.append(Raised(result[0], result[1], changed))
             else:
-                outcomes.append(Returned([Output(*output) for output in first], second))
+                outcomes.append(Returned([Output(*output) for output in result], changed))
     return outcomes
 
 

@@ -29,8 +29,3 @@ class Settings:
     def draw(self) -> Draw:
         """The first lot of recipes."""
         return Draw(self.seed or 0, 0, self.max_dim or DEFAULT_MAX_DIM)
-
-    @property
-    def suspect_after(self) -> float:
-        """When a sweep moves on from a call. Only one that outlasts `timeout` too is a hang."""
-        return self.timeout / 5

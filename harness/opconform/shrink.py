@@ -63,7 +63,7 @@ class Shrinker:
             calls = [call for call in calls if call.form == self.best.call.form][:1]
         if not calls:
             return False
-        trials = attempt(self._session, self._op, stack, calls, self._seconds)
+        trials = attempt(self._session, self._op, stack, calls, self._seconds, topic="shrinking")
         self._effort += max(_COST.get(type(trial.outcome), 1) for trial in trials)
         for trial in trials:
             verdict = trial.like(self.verdict)

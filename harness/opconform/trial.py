@@ -43,10 +43,11 @@ def attempt(
     calls: Sequence[Call],
     seconds: float,
     earlier: Sequence[tuple[Stack, Call]] = (),
+    topic: str = "",
 ) -> list[Trial]:
     """Make and judge `calls`, after some `earlier` ones whose outcomes do not matter."""
     requests = [request(op, before, [call]) for before, call in earlier]
-    outcomes = session.run([*requests, request(op, stack, calls)], seconds)[-1]
+    outcomes = session.run([*requests, request(op, stack, calls)], seconds, topic)[-1]
     judge, calls = Judge(op, stack), calls[: len(outcomes)]
     judged = zip(calls, outcomes, judge.judge(calls, outcomes), strict=True)
     return [Trial(judge, *one) for one in judged]

@@ -49,8 +49,9 @@ def _decode(dtype: str, shape: tuple[int, ...], data: bytes, member: int | None)
 
 
 def _attempt(function: Any, arrays: dict[str, Any], options: dict[str, Any], member: int) -> Any:
+    """The outputs or the error of one call, and whether it changed an array that it was given."""
+    given, originals, after = {}, {}, {}
     try:
-        given, originals = [], {}
         code = function.__code__
         for name in code.co_varnames[: code.co_argcount]:
             value = arrays[name] if name in arrays else options[name]
@@ -58,13 +59,14 @@ def _attempt(function: Any, arrays: dict[str, Any], options: dict[str, Any], mem
                 dtype, shape, data = value
                 originals[name] = _decode(dtype, shape, data, member if name in arrays else None)
                 value = originals[name].copy()
-            given.append(list(value) if type(value) is list else value)
-        outputs, after = function(*given)
-        changed = any(after[name].tobytes() != originals[name].tobytes() for name in after)
-        return [encode(output) for output in outputs], changed
+            given[name] = list(value) if type(value) is list else value
+        outputs, after = function(**given)
+        result: Any = [encode(output) for output in outputs]
     except (Exception, SystemExit) as error:
         message = str(error)[:_LONGEST_MESSAGE].encode(errors="backslashreplace").decode()
-        return type(error).__name__, message
+        result = type(error).__name__, message
+    now = {**given, **after}
+    return result, any(now[name].tobytes() != was.tobytes() for name, was in originals.items())
 
 
 def _answer(connection: Connection, folder: Path, namespace: dict[str, Any]) -> None:

@@ -80,12 +80,12 @@ def test_a_default_run_on_tensorflow_covers_the_whole_grid(op):
 # What the recipes below expand to, on any machine and with any NumPy. Changing a generator changes
 # its line, and stored baselines then gate that op on findings alone: say so in the changelog.
 DIGESTS = {
-    "betainc": "5ae81ba4ef88",
-    "cholesky": "59157a54e833",
-    "eye": "65a615dec81c",
-    "lu": "ed2cf4590262",
-    "matrix_diag": "4e4fc42a9286",
-    "matrix_diag_part": "1b3c9f495946",
+    "betainc": "6d5205ce0ef0",
+    "cholesky": "91a4dba904a6",
+    "eye": "946b3c68871f",
+    "lu": "4b016e98fe0a",
+    "matrix_diag": "e12dd1192099",
+    "matrix_diag_part": "cb6e81ff6f7a",
 }
 
 

@@ -117,6 +117,12 @@ def test_a_special_function_is_held_to_its_condition_number(point, value, verdic
     assert judged("betainc", [np.array(value)], dict(zip("abx", point, strict=True))) == verdicts
 
 
+def test_a_near_miss_in_one_entry_does_not_hide_an_error_in_another():
+    arrays = {"a": [2, 200], "b": [3, 1], "x": [0.4, 0.0296]}
+    came = ref.betainc(**arrays) * [1.01, 0]
+    assert judged("betainc", [came], arrays) == {"value": "inaccurate"}
+
+
 def test_betaincs_estimated_condition_number_is_near_the_true_one():
     points = np.array(oracles.beta_points(np.random.default_rng(0), 3000))
     points = points[

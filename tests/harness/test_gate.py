@@ -65,6 +65,21 @@ def test_rounding_noise_and_a_little_worse_do_not_flip_it(project):
     project.gate()
 
 
+def test_other_valid_pivots_do_not_flip_it(project):
+    project.build(more="lu = ref.lu")
+    project.gate("--update", "--op=lu", "--cases=4000", "--max-dim=8")
+    # With its rows reversed, a matrix has its ties broken the other way.
+    upside_down = """
+def lu(a, **options):
+    if a.ndim < 2:
+        return ref.lu(a, **options)
+    packed, p = ref.lu(a[..., ::-1, :], **options)
+    return packed, a.shape[-1] - 1 - p
+"""
+    project.build(more=upside_down)
+    project.gate("--op=lu")
+
+
 def test_a_known_defect_that_gets_clearly_worse_is_new(project):
     project.build(known=0.06)
     project.gate(status=1)

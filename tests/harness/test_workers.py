@@ -56,10 +56,21 @@ def test_a_child_killed_from_outside_is_not_blamed_on_its_case(tmp_path):
     assert run["cells"][0]["verdicts"] == {"conforms": 600}
 
 
-def test_a_slow_call_is_no_hang(tmp_path):
-    run = run_eye(tmp_path, "n == 5 and options.get('num_columns') == 2 and time.sleep(0.9)")
-    assert run["findings"] == []
-    assert run["cells"][0]["verdicts"]["undecided"] > 0
+def test_a_slow_call_is_judged_like_any_other(tmp_path):
+    run = run_eye(tmp_path, "calls.append(n); len(calls) == 9 and time.sleep(0.9)")
+    assert run["cells"][0]["verdicts"] == {"conforms": 600}
+
+
+def test_slow_calls_do_not_hide_a_hang_beside_them(tmp_path):
+    wait = "time.sleep({5: 0.5, 6: 99}.get(n, 0))"
+    run = run_eye(tmp_path, f"options.get('num_columns') == 1 and 'k' not in options and {wait}")
+    finding = run["findings"][0]
+    assert (finding["kind"], finding["example"]["options"]["num_rows"]) == ("hang", "6")
+
+
+def test_a_forgotten_return_is_a_wrong_shape(tmp_path):
+    run = run_eye(tmp_path, "return", cases=50)
+    assert "nondeterministic" not in {finding["kind"] for finding in run["findings"]}
 
 
 def test_a_target_that_always_crashes_is_given_up(tmp_path):

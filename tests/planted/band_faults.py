@@ -193,3 +193,18 @@ def leaves_padding_unwritten(sound, a, **options):
         return result
     written = sound(np.ones(a.shape, bool), **options)
     return np.where(written, result, np.int32(0x5A5A5A5A))
+
+
+@part
+def loses_the_sign_of_zero_padding_in_float16(sound, a, **options):
+    if a.dtype == np.float16 and "padding_value" in options:
+        options["padding_value"] = np.asarray(options["padding_value"], a.dtype) + np.float16(0)
+    return sound(a, **options)
+
+
+@diag
+def counts_matrices_in_a_byte(sound, a, **options):
+    result = sound(a, **options)
+    if result.size:
+        result.reshape(-1, *result.shape[-2:])[256:] = 0
+    return result

@@ -1,6 +1,7 @@
 """Slips in LU and Cholesky kernels."""
 
 import os
+import time
 
 import numpy as np
 
@@ -210,4 +211,22 @@ def skips_the_tail_of_a_long_batch(sound, a, **options):
     factor = sound(a, **options)
     if a.ndim == 3:
         factor[64:] = a[64:]
+    return factor
+
+
+@lu
+def destroys_its_input_when_it_fails(sound, a, **options):
+    try:
+        return sound(a, **options)
+    except RuleError:
+        a[...] = 0
+        raise
+
+
+@cholesky
+def is_slow_and_wrong_past_a_block(sound, a, **options):
+    factor = sound(a, **options)
+    if a.shape == (5, 130, 130):
+        time.sleep(1.3)
+        factor[..., -1, 0] = 1
     return factor

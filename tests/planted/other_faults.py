@@ -169,3 +169,16 @@ def is_wrong_where_a_is_one(sound, a, b, x):
 def aborts_on_empty_input(sound, a, b, x):
     value = sound(a, b, x)
     return os.abort() if value.shape == (0,) else value
+
+
+@eye
+def indexes_with_16_bits(sound, n, **options):
+    result = sound(n, **options)
+    result.reshape(-1)[2**16 :] = 0
+    return result
+
+
+@betainc
+def overflows_with_gamma(sound, a, b, x):
+    total = np.add(a, b)
+    return np.where((total > 171) & (total < 172.7), np.array(np.nan, x.dtype), sound(a, b, x))

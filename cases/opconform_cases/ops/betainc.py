@@ -81,7 +81,7 @@ OP = Op(
     recipe=beta_points.Points,
     expand=beta_points.expand,
     grid=beta_points.grid(),
-    cases=16_000,
+    cases=18_000,
     layout=layout,
     facts=facts,
     checks=[
@@ -111,6 +111,7 @@ OP = Op(
             "flushes a subnormal argument, or takes another view of a limit",
             "the reference's value",
             "differs",
+            BUDGET,
         ),
     ],
     classify=classify,

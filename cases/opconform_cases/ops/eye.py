@@ -1,6 +1,8 @@
 """eye: batches of identity matrices."""
 
 import dataclasses
+import itertools
+from collections.abc import Iterator
 from typing import Any
 
 from opconform_cases import recipes, shared
@@ -50,6 +52,9 @@ def expand(recipe: Identity) -> Stack:
         options |= {"k": past(0, 1 if recipe.k > 0 else -1, recipe.reach), "batch_shape": None}
     elif flaw:
         size = past(0, -1, recipe.reach)
+        # A size that wraps to a vast one spins in an empty loop if another size is zero.
+        if recipe.reach not in ("one", "two"):
+            options |= {"num_rows": rows or 1, "num_columns": options["num_columns"] or None}
         if flaw in _VAST:
             # No reach is near here, and overflow is likeliest to go unseen beside a side of 1.
             reach = {"one": "int64", "two": "int32"}.get(recipe.reach, recipe.reach)
@@ -60,6 +65,18 @@ def expand(recipe: Identity) -> Stack:
         else:
             options["num_rows" if flaw.endswith("rows") else "num_columns"] = size
     return Stack.of({}, **options)
+
+
+def grid() -> Iterator[dict[str, Any]]:
+    yield from Identity.each("flaw", "reach")
+    batched = {"flaw": None, "given": "batch", "last_axis": 1}
+    yield from (batched | point for point in Identity.each("batch"))
+    for dtype, batch in itertools.product(EVERY, recipes.BATCH_RANKS):
+        yield batched | {"dtype": dtype, "batch": batch, "rows": 3}
+    for n in recipes.BLOCK_EDGES:
+        yield batched | {"given": "square batch", "rows": n, "batch": (5,)}
+        for given, cols in (("rows", n), ("cols", 128), ("k", n)):
+            yield {"flaw": None, "given": given, "rows": n, "cols": cols}
 
 
 def layout(case: Case) -> Layout:
@@ -82,12 +99,7 @@ OP = Op(
     },
     recipe=Identity,
     expand=expand,
-    grid=Identity.each("flaw", "reach")
-    + [
-        {"flaw": None, "given": given, "rows": n, "cols": cols}
-        for n in recipes.BLOCK_EDGES
-        for given, cols in (("rows", n), ("square batch", n), ("cols", 128), ("k", n))
-    ],
+    grid=list(grid()),
     cases=6_000,
     layout=layout,
     facts=shared.reference_answer(eye),

@@ -5,7 +5,6 @@ import dataclasses
 from opconform_cases import lu_measures as measures
 from opconform_cases import matrices, shared
 from opconform_cases.dtypes import INEXACT, NAMES
-from opconform_cases.measures import finite
 from opconform_cases.op import Binding, Check, Departure, Layout, Op, Refusal, Role, named
 from opconform_cases.recipes import choice
 from opconform_cases.stack import Case, Stack
@@ -36,7 +35,8 @@ def refusal(case: Case) -> Refusal:
     a = case["input"]
     if not a.size or measures.safely_invertible(a).all():
         return Refusal.WRONG
-    plain = measures.plainly_singular(a) | ~finite(a)
+    # Whether an infinity leads to a NaN pivot depends on the order of elimination.
+    plain = measures.plainly_singular(a) | (a != a).any()
     return Refusal.RIGHT if plain.any() else Refusal.ROUNDING
 
 

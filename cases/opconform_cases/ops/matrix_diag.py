@@ -39,7 +39,7 @@ def expand(recipe: Unpacking) -> Stack:
         options["num_rows"], options["num_cols"] = least_rows, least_cols
         options[f"num_{size}"] = past(options[f"num_{size}"], direction, recipe.reach)
         # A vast axis beside an empty one costs no memory, only minutes of an empty loop.
-        shape = shape if direction < 0 else tuple(max(n, 1) for n in shape)
+        shape = shape if recipe.reach in ("one", "two") else tuple(max(n, 1) for n in shape)
     elif flaw == "mismatch":
         options["num_rows"], options["num_cols"] = least_rows + 1, past(least_cols, 1, recipe.reach)
     elif flaw in ("rows_vector", "cols_vector"):
@@ -87,7 +87,7 @@ OP = Op(
     recipe=Unpacking,
     expand=expand,
     grid=[point if point["flaw"] else point | {"sizes": "both"} for point in bands.grid(Unpacking)],
-    cases=10_000,
+    cases=12_000,
     layout=layout,
     facts=shared.reference_answer(matrix_diag),
     checks=[shared.SAME_BITS],

@@ -52,7 +52,7 @@ def _point(case: Case, where: tuple[int, ...]) -> list[NDArray]:
 
 def classify(case: Case, where: tuple[int, ...]) -> str:
     a, b, x = (np.asarray(v, np.float64) for v in _point(case, where))
-    inside = (a > 0) & (b > 0) & np.isfinite(a + b) & (x > 0) & (x < 1)
+    inside = (a > 0) & (b > 0) & (np.maximum(a, b) < np.inf) & (x > 0) & (x < 1)
     if (inside & (np.maximum(a, b) >= 16)).any():
         return "large a or b"
     if not inside.all():

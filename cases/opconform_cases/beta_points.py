@@ -87,7 +87,14 @@ def grid() -> list[dict[str, object]]:
         for point in Points.each("a", "b")
         for x, dtype in (("bulk", "float64"), ("tail", "float64"), ("bulk", "float32"))
     ]
-    return [*edges, *regimes, *Points.each("flaw", "mismatch")]
+    # With one argument a scalar, the other two are the only pair that can disagree.
+    flaws = [
+        {**point, "scalars": scalars, "lone": lone, "batch": (2,), "length": 3, "dtype": "float32"}
+        for point in Points.each("flaw", "mismatch")
+        for scalars, lone in (("", False), *((name, True) for name in "abx"))
+        if scalars != point["flaw"]
+    ]
+    return [*edges, *regimes, *flaws]
 
 
 def _parameter(bits: Bits, shape: Shape, size: str, dtype: str) -> NDArray:

@@ -176,7 +176,7 @@ def _parse(data: bytes) -> object:
     except json.JSONDecodeError as error:
         if not error.doc.strip():
             raise ValueError("it is empty") from None
-        if error.doc.lstrip().startswith("{") and not error.doc.endswith(("\n}", "\n}\n", "}\r\n")):
+        if error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated"):
             raise ValueError(f"it is cut short at line {error.lineno}") from None
         raise ValueError(f"it is not valid JSON ({error})") from None
     stated = document.get("format") if isinstance(document, dict) else None

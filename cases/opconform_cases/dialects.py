@@ -128,7 +128,9 @@ CUPY = dataclasses.replace(
     NUMPY,
     name="cupy",
     prefixes=("cupy", "cupyx"),
-    setup="import cupy\nimport cupyx.scipy.linalg\nimport cupyx.scipy.special",
+    # By default CuPy documents that it does not look at cuSOLVER's status.
+    setup="import cupy\nimport cupyx.scipy.linalg\nimport cupyx.scipy.special\n\n"
+    'cupyx.seterr(linalg="raise")',
     version="cupy.__version__",
     unsupported=r"is unsupported in linalg|^NotImplementedError",
     forms=("python",),

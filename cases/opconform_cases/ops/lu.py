@@ -139,7 +139,7 @@ OP = Op(
             dtypes=INEXACT,
             extra="check_finite=False",
             when=lambda case: _lapack_takes(case) and case["input"].ndim <= 2,
-            returns='cupy.tril({0}[1], -1) + {0}[2], {0}[0].real.argmax(0).astype("int32")',
+            returns='cupy.tril({0}[1], -1) + {0}[2], ({0}[0].cumsum(0) == 0).sum(0, "int32")',
             departures=_SINGULAR_TOO,
         ),
         Binding(

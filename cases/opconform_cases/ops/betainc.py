@@ -11,7 +11,7 @@ from opconform_reference import betainc
 from opconform_reference.beta import betainc_shape
 from opconform_reference.beta_density import beta_factor
 
-# Ten times what SciPy needs at all but one point in 10,000; docs/figures.md has the measurement.
+# About ten times SciPy's error in these units; docs/figures.md has the measurement.
 BUDGET = 200
 
 

@@ -1,5 +1,6 @@
 """Cells that record their calls for a baseline, or hold them against one."""
 
+import contextlib
 import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -48,10 +49,8 @@ class Holding(Cell):
         """The stacks to replay. Empty if this opconform cannot read their recipes."""
         self.rebuilt = 0
         """How many of them came out as they were stored."""
-        try:
+        with contextlib.suppress(ValueError):
             self.stored = {op.recipe.from_list(stack.recipe): stack for stack in cases.stacks}
-        except ValueError:
-            self.stored = {}
         self._current: StoredStack | None = None
         self._id = functools.cache(self.finding_id)
 

@@ -166,7 +166,7 @@ class _Investigation:
             candidate = dataclasses.replace(claim, earlier=earlier, repeats=1)
             return self._script_fails(self.target.sweeping, candidate)
 
-        earlier = list(self._calls_before(witness))
+        earlier = self._calls_before(witness)
         if not earlier or not shows(earlier):
             return claim
         step = len(earlier)
@@ -178,7 +178,7 @@ class _Investigation:
         trial = self._fresh(witness, earlier)
         return dataclasses.replace(claim, trial=trial, earlier=earlier, repeats=1)
 
-    def _calls_before(self, witness: Witness) -> Iterator[tuple[Stack, Call]]:
+    def _calls_before(self, witness: Witness) -> list[tuple[Stack, Call]]:
         """The calls of its unit that came before it, back to the last that ended a process."""
         history = []
         for source in witness.sources:
@@ -191,9 +191,8 @@ class _Investigation:
             for index, (stack, call) in reversed(list(enumerate(history))):
                 (trial,) = attempt(session, self.op, stack, [call], self.timeout)
                 if isinstance(trial.outcome, Crashed | Hung):
-                    history = history[index + 1 :]
-                    break
-        return iter(history)
+                    return history[index + 1 :]
+        return history
 
     def _confirmed(self, claim: Claim) -> Confirmed:
         example = exhibit.example(claim, self.inquiry.everyone, self._patience(claim.verdict))

@@ -8,7 +8,7 @@ from opconform.sweep import request
 from opconform_cases.calls import Call
 from opconform_cases.judge import Judge
 from opconform_cases.op import Op
-from opconform_cases.outcomes import SEVERITY, Outcome, Verdict, worst
+from opconform_cases.outcomes import Outcome, Verdict
 from opconform_cases.stack import Stack
 
 
@@ -24,11 +24,6 @@ class Trial(NamedTuple):
     def alone(self) -> Stack:
         """Its case, as a stack of one."""
         return self.judge.stack.only(self.call.member)
-
-    @property
-    def severity(self) -> int:
-        """The rank of its worst verdict. Lower is worse."""
-        return SEVERITY[worst(self.verdicts)]
 
     def like(self, verdict: Verdict) -> Verdict | None:
         """Its verdict that belongs to the same finding as `verdict` and is as bad, if any."""

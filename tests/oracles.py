@@ -5,10 +5,9 @@ import scipy.linalg
 import scipy.special
 
 import opconform_reference as ref
-from opconform_cases import exact
-from opconform_cases.cholesky_measures import cholesky_terms
-from opconform_cases.lu_measures import lu_terms
-from opconform_cases.shared import exact_residual
+from opconform_cases import exact, exact_algebra
+from opconform_cases.cholesky_measures import cholesky_residual
+from opconform_cases.lu_measures import lu_residual
 
 
 def beta_points(rng, count, low=1e-3, high=1e6):
@@ -58,12 +57,14 @@ def lu_ratios(a):
     """The exact residual ratio of the reference, and of LAPACK."""
     order, lower, upper = scipy.linalg.lu(a, p_indices=True)
     answers = (ref.lu(a), (np.tril(lower, -1) + upper, np.argsort(order)))
-    return [exact_residual(*lu_terms(a, *answer)) for answer in answers]
+    return [lu_residual(a, *answer, exact_algebra.misfit) for answer in answers]
 
 
 def cholesky_ratios(a):
     factors = (ref.cholesky(a), scipy.linalg.cholesky(a, lower=True))
-    return [exact_residual(*cholesky_terms(a, factor, False)) for factor in factors]
+    return [
+        cholesky_residual(a, factor, False, np.False_, exact_algebra.misfit) for factor in factors
+    ]
 
 
 def scales(dtype):

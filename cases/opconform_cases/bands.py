@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from opconform_cases import recipes
+from opconform_cases import recipes, wordings
 from opconform_cases.dtypes import EVERY, REAL, NDArray
 from opconform_cases.fill import REACHES, Bits, Shape, fit, odd_value, past
 from opconform_cases.op import Departure
 from opconform_cases.recipes import Recipe, choice
-from opconform_cases.shared import RANK_MESSAGES
 from opconform_cases.stack import Case
 from opconform_reference.band import ALIGNMENTS, Band
 
@@ -22,7 +21,6 @@ _ODD_PADDINGS = ("-0", "nan", "least", "most")
 
 FLAWS = ("rank", "k_rank", "k_empty", "k_long", "k_order", "padding", "padding_vector", "align")
 
-REMOVED = r"has been removed in version"
 
 TRUTH_OF_PADDING = Departure(
     "validation",
@@ -32,7 +30,7 @@ TRUTH_OF_PADDING = Departure(
 )
 
 MESSAGES: dict[str, tuple[str, ...]] = {
-    "rank": RANK_MESSAGES,
+    "rank": wordings.MESSAGES["rank"],
     "k_rank": (r"diag_index must be a scalar or vector",),
     "k_size": (
         r"diag_index must have only one or two elements, received (?P<size>\d+)",
@@ -41,6 +39,10 @@ MESSAGES: dict[str, tuple[str, ...]] = {
     "k_order": (r"must not be larger than upper_diag_index: (?P<low>-?\d+) > (?P<high>-?\d+)",),
     "padding_scalar": (r"(?i)padding\w* must be (a )?scalar", r"truth value of an (empty )?array"),
     "align": (r"Value for attr 'align' of",),
+}
+RANGE_MESSAGES = {
+    "k_low_range": (r"lower_diag_index is out of bound: (?P<low>-?\d+)", r"Illegal offset"),
+    "k_high_range": (r"upper_diag_index is out of bound: (?P<high>-?\d+)",),
 }
 
 
@@ -105,6 +107,12 @@ class Draft:
         recipe, low, high = self.recipe, self.band.low, self.band.high
         if recipe.flaw == "rank":
             shape = shape[-1:][: recipe.seed % least_rank]
+        elif recipe.flaw == "k_low":
+            outside = past(min(0, 1 - self.band.rows), -1, recipe.reach)
+            self.move_k(outside, outside if low == high else high)
+        elif recipe.flaw == "k_high":
+            outside = past(max(0, self.band.cols - 1), +1, recipe.reach)
+            self.move_k(outside if low == high else low, outside)
         elif recipe.flaw == "k_order":
             self.options["k"] = [high, low if low < high else past(low, -1, recipe.reach)]
         elif recipe.flaw in ("padding", "padding_vector"):

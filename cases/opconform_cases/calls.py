@@ -11,7 +11,7 @@ from packaging.specifiers import SpecifierSet
 from opconform_cases.dialects import Form
 from opconform_cases.dtypes import NAMES, NDArray
 from opconform_cases.op import Binding, Op, Role
-from opconform_cases.stack import Stack
+from opconform_cases.stack import Stack, gathered, whole_name
 
 # A removed binding needs few calls to say so: one in this many stacks that it could take.
 _REMOVED_EVERY = 4
@@ -40,7 +40,7 @@ def deal(op: Op[Any], stack: Stack, bindings: Sequence[Binding], turn: int = 0) 
 
     A lone member goes every way. A binding that is expected to refuse gets one call at most.
     """
-    case = stack.case()
+    case = gathered(stack.case())
     able = [b for b in bindings if _expresses(op, b, stack, case)]
     if not able:
         return []
@@ -66,8 +66,10 @@ def _expresses(op: Op[Any], binding: Binding, stack: Stack, case: dict[str, Any]
     if stack.dtype not in binding.dialect.holds:
         return False
     for name, value in binding.implies.items():
-        if case.get(name, op.defaults[name]) != value:
+        if case.get(name, op.defaults.get(name)) != value:
             return False
+    if binding.only_with and case.keys().isdisjoint(binding.only_with):
+        return False
     passable = all(name in binding.takes or name in binding.implies for name in case)
     return passable and binding.when(op.defaults | case)
 
@@ -77,7 +79,7 @@ def _forms(op: Op[Any], stack: Stack, forms: Sequence[Form]) -> list[Form]:
     if stack.beyond_int32:
         barred.add("tensor")  # Making the tensor would fail or truncate, and the op be blamed.
     for name, value in (stack.arrays | stack.options).items():
-        is_scalar = op.arguments[name] is Role.VALUE and value.ndim == (name in stack.arrays)
+        is_scalar = op.arguments.get(name) is Role.VALUE and value.ndim == (name in stack.arrays)
         if is_scalar and not _survives_python(value):
             barred.add("python")
     return [form for form in forms if form not in barred]
@@ -100,13 +102,23 @@ def _has_scalars(op: Op[Any], binding: Binding, stack: Stack) -> bool:
 
 def _passed(op: Op[Any], binding: Binding, stack: Stack) -> tuple[tuple[str, Role], ...]:
     """The arguments of the call. Data that is not a scalar is a tensor in every form."""
-    passed = []
-    for name in binding.takes:
+    passed: list[tuple[str, Role]] = []
+    given = {*map(whole_name, stack.arrays), *stack.options}
+    for place, name in enumerate(binding.takes):
         role = op.arguments[name]
         if name in stack.arrays:
             passed.append((name, role if stack.arrays[name].ndim == 1 else Role.TENSOR))
-        elif name in stack.options or (binding.explicit and op.defaults[name] is not None):
-            passed.append((name, role))
+        elif name in stack.options:
+            is_list = isinstance(stack.options[name], list)
+            passed.append((name, Role.LITERAL if role is Role.AXES and not is_list else role))
+        elif name in given:
+            passed += [(part, role) for part in stack.arrays if whole_name(part) == name]
+        elif not given.isdisjoint(binding.positional[place:]) or (
+            binding.explicit and op.defaults[name] is not None
+        ):
+            default = op.defaults[name]
+            is_plain = default is None or (role is Role.AXES and isinstance(default, int))
+            passed.append((name, Role.LITERAL if is_plain else role))
     return tuple(passed)
 
 
@@ -117,7 +129,8 @@ def options_with_defaults(op: Op[Any], stack: Stack) -> dict[str, Any]:
         for name, value in op.defaults.items()
         if name not in stack.options
     }
-    return defaults | stack.options
+    # A worker takes a tuple for an array.
+    return {k: list(v) if isinstance(v, tuple) else v for k, v in defaults.items()} | stack.options
 
 
 def source(op: Op[Any], stack: Stack, binding: Binding, form: Form) -> str:
@@ -145,20 +158,25 @@ def _source(
             "numpy": 'np.array({}, "int64")[()]',
             "tensor": dialect.tensor.replace("{}", 'np.array({}, "int32")'),
         }[form],
+        Role.AXES: "tuple({})",
         Role.DTYPE: dialect.dtype,
     }
     tensors = [name for name, role in passed if role is Role.TENSOR]
+    spelt = gathered({name: spellings.get(role, "{}").format(name) for name, role in passed})
     arguments = [
         (f"{binding.keywords[name]}=" if name in binding.keywords else "")
-        + spellings.get(role, "{}").format(name)
-        for name, role in passed
+        + binding.spell.get(name, "{}").format(text if isinstance(text, str) else _listed(text))
+        for name, text in spelt.items()
     ]
     call = f"{binding.name}({', '.join(filter(None, [*arguments, binding.extra]))})"
     body = [f"{name} = {binding.tensor.format(dialect.tensor.format(name))}" for name in tensors]
     body = [] if dialect.tensor == "{}" else body
     body += filter(None, [f"result = {call}", dialect.wait])
-    if binding.returns != "{}":
-        body.append(f"result = {binding.returns.format('result')}")
     after = ", ".join(f'"{name}": {dialect.fetch.format(name)}' for name in tensors)
     names = [name for name, _ in passed]
-    return dialect.function(names, body, "result" if outputs > 1 else "[result]", after)
+    returns = binding.returns.format(*(f"outputs[{place}]" for place in range(4)))
+    return dialect.function(names, body, after, returns, several=outputs > 1 or bool(returns))
+
+
+def _listed(parts: list[str]) -> str:
+    return f"[{', '.join(parts)}]"

@@ -3,10 +3,12 @@
 A matrix is `definite` or `indefinite` only where rounding cannot change that; it may be neither.
 """
 
+from typing import Any
+
 import numpy as np
 
 from opconform_cases.dtypes import NDArray
-from opconform_cases.measures import double, finite, norm1, rounding, unit
+from opconform_cases.measures import adjoint_of, double, finite, misfit, norm1, rounding, unit
 
 
 def lower_view(a: NDArray, upper: bool) -> NDArray:
@@ -17,7 +19,7 @@ def lower_view(a: NDArray, upper: bool) -> NDArray:
 def as_read(input: NDArray, upper: bool) -> NDArray:
     """The Hermitian matrices that the triangle to be read stands for."""
     a = double(lower_view(input, upper))
-    return np.where(np.tri(a.shape[-1], dtype=bool), a, a.conj().swapaxes(-1, -2))
+    return np.where(np.tri(a.shape[-1], dtype=bool), a, adjoint_of(a))
 
 
 def answered(factor: NDArray, upper: bool) -> NDArray:
@@ -64,18 +66,13 @@ def bad_diagonal(factor: NDArray, upper: bool, definite: NDArray) -> NDArray:
     return np.asarray(definite & answered(factor, upper) & ~positive_diagonal(factor))
 
 
-def cholesky_terms(
-    input: NDArray, factor: NDArray, upper: bool
-) -> tuple[NDArray, NDArray, NDArray, NDArray]:
-    """L, its adjoint and the input, scaled against overflow, and the unit of their residual."""
+def cholesky_residual(
+    input: NDArray, factor: NDArray, upper: bool, indefinite: NDArray, misfit: Any = misfit
+) -> NDArray:
+    """|A - L L^H| in units of n eps |A|, as LAPACK's tests measure it."""
     a = as_read(input, upper)
     scale = unit(a)
     lower, a = np.tril(double(lower_view(factor, upper))) * np.sqrt(scale), a * scale
-    return lower, lower.conj().swapaxes(-1, -2), a, rounding(input, norm1(a), scale)
-
-
-def cholesky_residual(input: NDArray, factor: NDArray, upper: bool, indefinite: NDArray) -> NDArray:
-    """|A - L L^H| in units of n eps |A|, as LAPACK's tests measure it."""
-    lower, adjoint, a, allowed = cholesky_terms(input, factor, upper)
+    error = norm1(misfit(lower, adjoint_of(lower), a))
     judged = ~indefinite & answered(factor, upper) & positive_diagonal(factor)
-    return np.where(judged, norm1(lower @ adjoint - a) / allowed, 0)
+    return np.where(judged, error / rounding(input, norm1(a), scale), 0)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from opconform_cases.dtypes import NDArray
+from opconform_cases.stack import Case, arrays_of, by_name
 from opconform_reference.backend import to_host
 
 
@@ -18,15 +19,22 @@ class Device:
     put: Callable[[NDArray], Any] | None = None
     get: Callable[[Any], NDArray] = to_host
 
-    def run(self, reference: Callable[..., Any], *arrays: NDArray, **options: Any) -> NDArray:
-        """Call a reference function there. It takes host arrays and returns one."""
+    def answer(self, reference: Callable[..., Any], case: Case) -> Any:
+        """What a reference function makes of a case there: a host array, or a tuple of them."""
         # Only recent releases of CuPy can hold bfloat16.
-        dtypes = [*(array.dtype for array in arrays), options.get("dtype", "bool")]
+        dtypes = [*(array.dtype for array in arrays_of(case)), case.get("dtype", "bool")]
         if self.put is None or any(dtype == "bfloat16" for dtype in dtypes):
-            return np.asarray(reference(*arrays, **options))
-        if not arrays:
-            options["like"] = self.put(np.zeros(()))
-        return self.get(reference(*map(self.put, arrays), **options))
+            return by_name(reference, case)
+        placed = {name: self._placed(value) for name, value in case.items()}
+        # The reference reads its padding on the host. An op without arrays is told where to answer.
+        kept = {name: case[name] for name in ("padding_value",) if name in case}
+        result = by_name(reference, placed | kept | {"like": self.put(np.zeros(()))})
+        return tuple(map(self.get, result)) if isinstance(result, tuple) else self.get(result)
+
+    def _placed(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self._placed(part) for part in value]
+        return self.put(value) if self.put and isinstance(value, np.ndarray) else value
 
 
 HOST = Device()

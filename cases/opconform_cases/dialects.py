@@ -53,18 +53,28 @@ class Dialect:
         """This dialect on one of its devices."""
         return dataclasses.replace(self, **self.devices[device])
 
-    def function(self, parameters: list[str], body: list[str], outputs: str, inputs: str) -> str:
-        """The source of `call`, which runs `body` on the device and fetches `outputs`."""
+    def function(
+        self,
+        parameters: list[str],
+        body: list[str],
+        inputs: str = "",
+        returns: str = "",
+        several: bool = False,
+    ) -> str:
+        """The source of `call`, which runs `body` on the device and fetches its `result`."""
         lines = (
             [f"with {self.scope}:", *(f"    {line}" for line in body)] if self.scope else [*body]
         )
+        results, fetched = "[result]", f"[{self.fetch.format('result')}]"
+        if several:
+            lines.append("results = result if isinstance(result, (tuple, list)) else [result]")
+            results, fetched = "results", f"[{self.fetch.format('one')} for one in results]"
         if self.placed:
-            lines.append(f"if not all({self.placed.format('output')} for output in {outputs}):")
+            lines.append(f"if not all({self.placed.format('one')} for one in {results}):")
             lines.append(f"    raise NotImplementedError({FELL_BACK!r})")
-        fetched = f"{self.fetch.format('output')} for output in {outputs}"
-        if outputs == "[result]":
-            fetched = self.fetch.format("result")
-        lines.append(f"return [{fetched}], {{{inputs}}}")
+        if returns:
+            lines.append(f"outputs = {fetched}")
+        lines.append(f"return {f'[{returns}]' if returns else fetched}, {{{inputs}}}")
         return f"def call({', '.join(parameters)}):\n    " + "\n    ".join(lines)
 
 

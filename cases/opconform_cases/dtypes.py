@@ -24,3 +24,17 @@ def cast(values: NDArray, dtype: str) -> NDArray:
     """Round double-precision `values` to `dtype`, the same way in every release of NumPy."""
     with np.errstate(all="ignore"):
         return (values.astype("float32") if dtype == "bfloat16" else values).astype(dtype)
+
+
+def range_class(case: dict[str, Any]) -> str:
+    """Name what is unusual about the range of the entries of a case, if anything."""
+    arrays = [a for a in case.values() if isinstance(a, np.ndarray) and NAMES[a.dtype] in LIMITS]
+    if not arrays:
+        return ""
+    sizes = np.concatenate([abs(a.astype(np.complex128)).ravel() for a in arrays])
+    if not np.isfinite(sizes).all():
+        return "NaN or infinite entries"
+    # Beyond this, a product of four entries is out of range.
+    reach = float(LIMITS[NAMES[arrays[0].dtype]].max) ** 0.25
+    is_extreme = ((sizes > reach) | ((sizes > 0) & (sizes < 1 / reach))).any()
+    return "very large or small entries" if is_extreme else ""

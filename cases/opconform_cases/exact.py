@@ -1,10 +1,9 @@
-"""Rigorous arithmetic with Arb, to confirm a finding and to test the reference."""
+"""The incomplete beta function in rigorous arithmetic, to confirm a finding and to test the reference."""
 
 import math
 from typing import Any, TypeAlias
 
-import numpy as np
-from flint import acb, acb_mat, arb, ctx
+from flint import acb, arb, ctx
 
 Ball: TypeAlias = Any
 
@@ -90,16 +89,3 @@ def _log_excess(z: Ball) -> Ball:
             total = total * z + arb((-1) ** (n + 1)) / n
         return total * z * z
     return z.log1p() - z
-
-
-def product_error(left: Any, right: Any, product: Any) -> np.ndarray[Any, Any]:
-    """|left @ right - product| entry by entry, with one rounding, in units of max |product|."""
-    unit = float(np.abs(product).max()) or 1.0
-    with ctx.workprec(256):
-        difference = _matrix(left) * _matrix(right) - _matrix(product)
-        entries = [float(abs(entry) / unit) for entry in difference.entries()]
-    return np.reshape(entries, product.shape)
-
-
-def _matrix(values: Any) -> Ball:
-    return acb_mat(np.asarray(values, np.complex128).tolist())

@@ -15,12 +15,20 @@ Shape = tuple[int, ...]
 
 # How many entries one stack may hold. Large inputs come in fewer members and smaller batches.
 _STACK_ENTRIES = 6_000
-_CASE_ENTRIES = 100_000
+CASE_ENTRIES = 100_000
+
+LIGHT_ENTRIES = 20_000
+"""The most for one case of an op that a default run gives little time."""
+
+SPECIAL_ENTRIES = ("nan", "infinity", "-0", "subnormal")
+
+TOP = 2.0
+"""The scale at which the largest entry is a quarter to a half of the largest number."""
 
 
-def fit(batch: Shape, core: Shape, members: int) -> tuple[int, Shape]:
+def fit(batch: Shape, core: Shape, members: int, most: int = CASE_ENTRIES) -> tuple[int, Shape]:
     """How many members a stack gets, and its batch shape, so that large inputs stay affordable."""
-    while math.prod(batch) * math.prod(core) > _CASE_ENTRIES and max(batch, default=0) > 1:
+    while math.prod(batch) * math.prod(core) > most and max(batch, default=0) > 1:
         longest = batch.index(max(batch))
         batch = (*batch[:longest], (batch[longest] + 1) // 2, *batch[longest + 1 :])
     entries = math.prod(batch) * math.prod(core)
@@ -99,6 +107,26 @@ def odd_value(dtype: str, name: str) -> NDArray:
     limits = LIMITS[dtype]
     value = {"-0": -0.0, "nan": math.nan, "least": limits.smallest_subnormal}.get(name, limits.max)
     return cast(np.array(complex(value, value) if dtype in COMPLEX else float(value)), dtype)
+
+
+def special_entry(dtype: str, name: str) -> float:
+    """One of SPECIAL_ENTRIES, for a floating-point dtype."""
+    subnormal = float(LIMITS[dtype].tiny) / 4
+    return {"nan": math.nan, "infinity": math.inf, "-0": -0.0, "subnormal": subnormal}[name]
+
+
+def rescaled(a: NDArray, scale: float, dtype: str, axes: tuple[int, ...]) -> NDArray:
+    """Move `a` toward underflow or overflow, by a share of the dtype's safe range, or to TOP."""
+    if not scale:
+        return a
+    limits = LIMITS[dtype]
+    size = np.maximum(abs(a.real), abs(a.imag)).max(axis=axes, keepdims=True, initial=0)
+    reach = limits.maxexp - 9 if scale > 0 else -limits.minexp - 9
+    a = scaled(a, np.ldexp(1.0, -np.frexp(size)[1]))
+    if scale == TOP:
+        return scaled(a, 2.0 ** (limits.maxexp - 1))
+    half = round(scale * reach) // 2
+    return scaled(scaled(a, 2.0**half), 2.0**half)
 
 
 def scaled(a: NDArray, factor: NDArray | float) -> NDArray:

@@ -11,7 +11,8 @@ import numpy as np
 from opconform_cases.calls import Call
 from opconform_cases.devices import HOST, Device
 from opconform_cases.dialects import FELL_BACK
-from opconform_cases.dtypes import EVERY, NDArray
+from opconform_cases.dtypes import EVERY, HALF, INEXACT, INTEGER, NDArray, range_class
+from opconform_cases.measures import as_dtype
 from opconform_cases.messages import judge_message
 from opconform_cases.op import Binding, Check, Layout, Op, Refusal
 from opconform_cases.outcomes import Crashed, Hung, Outcome, Raised, Returned, Verdict
@@ -27,6 +28,8 @@ NEAR_LIMIT = 0.25
 VAST = "a vast size or index"
 EMPTY = "empty input or output"
 
+_OPEN = Verdict("contract", "undecided", "is given an input that its contract leaves open")
+
 
 class Judge:
     """Knows what is right for one stack, and judges any target's outcomes against that."""
@@ -36,7 +39,7 @@ class Judge:
         self.layout: Layout = {}
         self.broken: tuple[Broken, ...] = ()
         try:
-            self.layout = op.layout(op.defaults | stack.case())
+            self.layout = op.layout(op.complete(stack))
         except RuleError as error:
             self.broken = error.broken
         # An empty array with a vast axis counts too: its strides overflow, and loops over it spin.
@@ -44,18 +47,22 @@ class Judge:
             math.prod(filter(None, shape)) * np.dtype(dtype).itemsize > ABSURD_BYTES
             for shape, dtype in self.layout.values()
         )
+        self.is_open = not (self.broken or self.layout)
+        self.is_plain = bool(self.layout) and not self.absurd
+        """Whether there is a right answer to hold others to."""
+        self.checks = op.checks_of(self.layout)
         self._refusals: dict[int, Refusal] = {}
 
     @functools.cached_property
     def facts(self) -> dict[str, NDArray]:
         """The op's facts about each member."""
         with np.errstate(all="ignore"):
-            return {} if self.broken or self.absurd else self.op.facts(self.stack, self._device)
+            return self.op.facts_of(self.stack, self._device) if self.is_plain else {}
 
     def known(self, member: int) -> Case:
         """A member with its defaults and facts."""
         facts = {name: fact[member, ...] for name, fact in self.facts.items()}
-        return self.op.defaults | self.stack.case(member) | facts
+        return self.op.complete(self.stack, member) | facts
 
     def evidence(self, member: int, outcome: Returned) -> Case:
         """All that the checks see of one well-shaped call."""
@@ -63,7 +70,7 @@ class Judge:
 
     def refusal(self, member: int) -> Refusal:
         """What to make of a refusal of this member."""
-        if self.broken or self.absurd or self.stack.beyond_int32:
+        if not self.is_plain or self.stack.beyond_int32:
             return Refusal.RIGHT
         if member not in self._refusals:
             with np.errstate(all="ignore"):
@@ -72,7 +79,7 @@ class Judge:
 
     def rules(self) -> tuple[Broken, ...]:
         """The rules that a true refusal can name."""
-        return self.broken or ((broken(self.op.value_rule),) if self.op.value_rule else ())
+        return self.broken or tuple(map(broken, self.op.value_rules))
 
     def judge(self, calls: Sequence[Call], outcomes: Sequence[Outcome]) -> list[list[Verdict]]:
         """The verdicts on each call. An empty list conforms."""
@@ -83,10 +90,13 @@ class Judge:
             found = []
             if isinstance(outcome, Returned | Raised) and outcome.changed_input:
                 found.append(Verdict("input", "wrong_value", "changes its caller's data"))
+            if self.is_open and isinstance(outcome, Returned | Raised):
+                verdicts.append([*found, _OPEN])
+                continue
             if not isinstance(outcome, Returned):
                 verdicts.append(found + self._unanswered(call, outcome))
                 continue
-            comparable = not (self.broken or self.absurd or call.binding.removed)
+            comparable = self.is_plain and not call.binding.removed
             if not comparable or [output[:2] for output in outcome.outputs] != wanted:
                 found += self._misfit(call, outcome)
                 comparable = comparable and self._can_cast(outcome)
@@ -112,8 +122,12 @@ class Judge:
         shapes = [shape for shape, _ in self.layout.values()]
         if any(0 in shape for shape in (*shapes, *(a.shape for a in self.stack.arrays.values()))):
             return EMPTY
+        if self.is_open:
+            return ""
+        known, classify = self.known(member), self.op.classify
         with np.errstate(all="ignore"):
-            return self.op.classify(self.known(member), where)
+            inputs = classify(known, where) if classify else range_class(self.stack.case(member))
+        return " with ".join(filter(None, (self.op.variant(known), inputs)))
 
     def _unanswered(self, call: Call, outcome: Raised | Crashed | Hung) -> list[Verdict]:
         if isinstance(outcome, Raised):
@@ -177,7 +191,7 @@ class Judge:
         for place, (name, (shape, dtype)) in enumerate(self.layout.items()):
             outputs = [outcome.outputs[place] for outcome in outcomes]
             data = b"".join(
-                o.data or b"" if o.dtype == dtype else o.array().astype(dtype).tobytes()
+                o.data or b"" if o.dtype == dtype else as_dtype(o.array(), dtype).tobytes()
                 for o in outputs
             )
             stacked[name] = np.frombuffer(data, dtype).reshape(len(outputs), *shape)
@@ -193,11 +207,11 @@ class Judge:
         members = np.array([calls[index].member for index in indices])
         values = {name: array[members] for name, array in (self.stack.arrays | self.facts).items()}
         values = self.op.defaults | self.stack.options | values | outputs
-        for check in self.op.checks:
-            figures = check.measure(*(values[name] for name in check.needs))
-            flat = figures.reshape(len(members), -1)
+        for check in self.checks:
+            figures = check.figures(values)
+            flat = figures.reshape(len(members), figures.size // len(members))
             # Written so that a figure of NaN fails.
-            for row in np.flatnonzero(~(flat.max(axis=1) <= check.limit * NEAR_LIMIT)):
+            for row in np.flatnonzero(~(flat.max(axis=1, initial=0) <= check.limit * NEAR_LIMIT)):
                 found = verdicts[indices[row]]
                 earlier = next((v for v in found if v.check == check.name), None)
                 if earlier is None:
@@ -227,16 +241,22 @@ class Judge:
                 and departure.check == verdict.check
                 and bool(self.broken) == bool(departure.rules)
                 and all(one.rule in departure.rules for one in self.broken)
-                and departure.when(self.op.defaults | self.stack.case(call.member), outputs)
+                and departure.when(self.known(call.member), outputs)
             ):
                 return Verdict(verdict.check, "differs", departure.says)
         return verdict
 
 
 def _same_kind(came: str, wanted: str) -> bool:
-    return any(word in came and word in wanted for word in ("float", "complex", "int"))
+    return any({came, wanted} <= {*kind} for kind in ((*INEXACT, *HALF), INTEGER))
 
 
-def is_input_class(cause: str) -> bool:
-    """Whether `cause` names a class of valid inputs, and not a broken rule, a limit or a dtype."""
-    return cause not in (*RULES, VAST, *EVERY)
+def plainer_causes(cause: str) -> list[str]:
+    """The input classes that hold the class `cause`, widest first.
+
+    A broken rule, a limit or a dtype is no input class, and lies in none.
+    """
+    if not cause or cause in (*RULES, VAST, *EVERY):
+        return []
+    wider, narrowed, _ = cause.partition(" with ")
+    return ["", wider] if narrowed else [""]

@@ -1,9 +1,20 @@
 """What a right LU factorisation looks like. Reproducers print these functions."""
 
+from typing import Any
+
 import numpy as np
 
 from opconform_cases.dtypes import NDArray
-from opconform_cases.measures import double, finite, norm1, precision, rounding, unit
+from opconform_cases.measures import (
+    double,
+    finite,
+    misfit,
+    norm1,
+    plainly_singular,
+    precision,
+    rounding,
+    unit,
+)
 
 
 def not_a_permutation(p: NDArray) -> NDArray:
@@ -11,33 +22,22 @@ def not_a_permutation(p: NDArray) -> NDArray:
     return np.asarray((np.sort(p, axis=-1) != np.arange(p.shape[-1])).any(axis=-1))
 
 
-def lu_terms(input: NDArray, lu: NDArray, p: NDArray) -> tuple[NDArray, NDArray, NDArray, NDArray]:
-    """L, U and the permuted input, scaled against overflow, and the unit of their residual."""
-    n = input.shape[-1]
-    a, lu, below = double(input), double(lu), np.tri(n, k=-1, dtype=bool)
-    scale = unit(a)
-    lower, upper = np.where(below, lu, np.eye(n)), np.where(below, 0, lu) * scale
-    permuted = np.take_along_axis(a, p[..., None] % n, axis=-2) * scale
-    return lower, upper, permuted, rounding(input, norm1(abs(lower) @ abs(upper)), scale)
-
-
-def lu_residual(input: NDArray, lu: NDArray, p: NDArray) -> NDArray:
+def lu_residual(input: NDArray, lu: NDArray, p: NDArray, misfit: Any = misfit) -> NDArray:
     """|A[p] - L U| in units of n eps | |L| |U| |, as LAPACK's tests measure it but for growth."""
-    lower, upper, permuted, allowed = lu_terms(input, lu, p)
+    n = input.shape[-1]
+    a, packed, below = double(input), double(lu), np.tri(n, k=-1, dtype=bool)
+    scale = unit(a)
+    lower, upper = np.where(below, packed, np.eye(n)), np.where(below, 0, packed) * scale
+    permuted = np.take_along_axis(a, p[..., None] % n, axis=-2) * scale
+    allowed = rounding(input, norm1(abs(lower) @ abs(upper)), scale)
     judged = finite(input) & finite(lu) & ~not_a_permutation(p)
-    return np.where(judged, norm1(lower @ upper - permuted) / allowed, 0)
+    return np.where(judged, norm1(misfit(lower, upper, permuted)) / allowed, 0)
 
 
 def large_multipliers(lu: NDArray) -> NDArray:
     """Where a multiplier is above 1, or above sqrt(2) for pivots chosen by |re| + |im|."""
     most = (2**0.5 if lu.dtype.kind == "c" else 1) * (1 + 8 * precision(lu)[0])
     return np.asarray(finite(lu) & (abs(np.tril(double(lu), -1)) > most).any(axis=(-2, -1)))
-
-
-def plainly_singular(input: NDArray) -> NDArray:
-    """Where a row or a column is zero, so that no rounding can hide it."""
-    zero = input == 0
-    return np.asarray(finite(input) & (zero.all(axis=-1) | zero.all(axis=-2)).any(axis=-1))
 
 
 def hidden_singularity(input: NDArray, lu: NDArray) -> NDArray:

@@ -2,20 +2,33 @@
 
 import dataclasses
 import math
+from typing import ClassVar
 
 import numpy as np
 
 from opconform_cases import recipes
 from opconform_cases.dtypes import COMPLEX, INEXACT, LIMITS, NDArray, cast
-from opconform_cases.fill import Bits, Shape, exact_product, fit, scaled
+from opconform_cases.fill import (
+    CASE_ENTRIES,
+    SPECIAL_ENTRIES,
+    Bits,
+    Shape,
+    exact_product,
+    fit,
+    rescaled,
+    scaled,
+    special_entry,
+)
+from opconform_cases.measures import adjoint_of
 from opconform_cases.recipes import Recipe, choice
-
-_MEMBERS = 16
 
 
 @dataclasses.dataclass(frozen=True)
 class Square(Recipe):
-    """What every recipe for square matrices chooses."""
+    """What every recipe for matrices chooses."""
+
+    members: ClassVar[int] = 16
+    most_entries: ClassVar[int] = CASE_ENTRIES
 
     flaw: str | None = choice(*(None,) * 28, "wide", "tall", "vector", "scalar")
     batch: Shape = recipes.batch()
@@ -27,6 +40,11 @@ class Square(Recipe):
     """The share of the dtype's digits that a "conditioned" matrix costs."""
     everywhere: bool = choice(False, False, True)
     """Whether all matrices of a batch are spoilt, or only one."""
+
+    @property
+    def sides(self) -> tuple[int, int]:
+        """Rows and columns."""
+        return self.side, self.side
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,7 +58,7 @@ class General(Square):
     spoil: str | None = choice(
         *(None,) * 20,
         *("zero row", "zero column", "repeated row", "subnormal column"),
-        *("nan", "infinity", "-0", "subnormal"),
+        *SPECIAL_ENTRIES,
     )
 
 
@@ -55,7 +73,7 @@ class Hermitian(Square):
     spoil: str | None = choice(
         *(None,) * 20,
         *("indefinite", "indefinite", "negative entry", "zero row"),
-        *("nan", "infinity", "-0", "subnormal"),
+        *SPECIAL_ENTRIES,
     )
     unread: str | None = choice(None, None, None, "zeros", "numbers", "nan")
     """What replaces the triangle that the op must not read."""
@@ -65,12 +83,12 @@ class _Builder:
     """Builds the matrices of one stack in double precision, with the batch axes flattened."""
 
     def __init__(self, recipe: Square) -> None:
-        self.recipe, self.bits, self.n = recipe, Bits(recipe.seed), recipe.side
-        self.members, self.batch = fit(recipe.batch, (self.n, self.n), _MEMBERS)
-        self.shape = (self.members * math.prod(self.batch), self.n, self.n)
-        self.is_complex = recipe.dtype in COMPLEX
-        self.limits = LIMITS.get(recipe.dtype, LIMITS["float16"])
-        self.identity = np.eye(self.n)
+        self.recipe, self.bits, self.n = recipe, Bits(recipe.seed), min(recipe.sides)
+        self.rows, self.cols = sides = recipe.sides
+        self.members, self.batch = fit(recipe.batch, sides, recipe.members, recipe.most_entries)
+        self.shape = (self.members * math.prod(self.batch), *sides)
+        self.is_complex, self.limits = recipe.dtype in COMPLEX, LIMITS[recipe.dtype]
+        self.identity = np.eye(*sides)
 
     def random(self) -> NDArray:
         return self.bits.signed(self.shape, self.is_complex)
@@ -78,27 +96,26 @@ class _Builder:
     def rounded(self, reach: float) -> NDArray:
         return np.asarray(np.rint(scaled(self.random(), reach)) + 0.0)
 
-    def grades(self) -> NDArray:
+    def grades(self, length: int) -> NDArray:
         """Powers of two for scaling rows, spanning about half the dtype's digits."""
-        return np.asarray(
-            np.ldexp(1.0, self.bits.integers((*self.shape[:2], 1), -self.limits.nmant // 2, 0))
-        )
+        exponents = self.bits.integers((self.shape[0], length, 1), -self.limits.nmant // 2, 0)
+        return np.asarray(np.ldexp(1.0, exponents))
 
-    def reflection(self) -> NDArray:
-        v = np.rint(scaled(self.bits.signed((*self.shape[:2], 1), self.is_complex), 99.0))
+    def reflection(self, n: int) -> NDArray:
+        v = np.rint(scaled(self.bits.signed((self.shape[0], n, 1), self.is_complex), 99.0))
         v[:, 0] += 100
-        return self.identity - scaled(v @ _adjoint(v), 2 / (_adjoint(v) @ v).real)
+        return np.eye(n) - scaled(v @ adjoint_of(v), 2 / (adjoint_of(v) @ v).real)
 
-    def unitary(self) -> NDArray:
+    def unitary(self, n: int) -> NDArray:
         """Unitary to about 1e-6, which moves no singular value by more than that share of it."""
-        return exact_product(self.reflection(), self.reflection())
+        return exact_product(self.reflection(n), self.reflection(n))
 
     def conditioned(self, left: NDArray, right: NDArray) -> NDArray:
         """`left @ diag(s) @ right`, for singular values s on three levels."""
         lost = round(self.recipe.condition * self.limits.nmant)
         first, last = max(1, self.n // 3), max(1, self.n - max(1, self.n // 3))
         a = exact_product(left[..., :first], right[:, :first])
-        for level, part in ((lost // 2, slice(first, last)), (lost, slice(last, None))):
+        for level, part in ((lost // 2, slice(first, last)), (lost, slice(last, self.n))):
             a += scaled(exact_product(left[..., part], right[:, part]), 2.0**-level)
         return a
 
@@ -111,36 +128,22 @@ class _Builder:
         return which, np.maximum(one, other), np.minimum(one, other)
 
     def rescaled(self, a: NDArray) -> NDArray:
-        """Move `a` toward underflow, or toward overflow with room left for its factors."""
-        if not self.recipe.scale:
-            return a
-        size = np.maximum(abs(a.real), abs(a.imag)).max(axis=(1, 2), keepdims=True)
-        reach = self.limits.maxexp - 9 if self.recipe.scale > 0 else -self.limits.minexp - 9
-        a = scaled(a, np.ldexp(1.0, -np.frexp(size)[1]))
-        half = round(self.recipe.scale * reach) // 2
-        return scaled(scaled(a, 2.0**half), 2.0**half)
+        return rescaled(a, self.recipe.scale, self.recipe.dtype, (1, 2))
 
     def special(self, name: str) -> float:
-        return {
-            "nan": math.nan,
-            "infinity": math.inf,
-            "-0": -0.0,
-            "subnormal": float(self.limits.tiny) / 4,
-        }[name]
+        return special_entry(self.recipe.dtype, name)
 
     def finish(self, a: NDArray) -> NDArray:
         """Cast, restore the batch axes, and break the shape if the recipe says so."""
-        if self.recipe.dtype not in LIMITS:
-            a = np.clip(np.nan_to_num(a), -1000, 1000)
-        a = cast(a, self.recipe.dtype).reshape(self.members, *self.batch, self.n, self.n)
+        a = cast(a, self.recipe.dtype).reshape(self.members, *self.batch, *self.recipe.sides)
         if self.recipe.flaw in ("wide", "tall"):
             axis = -1 if self.recipe.flaw == "wide" else -2
             edge = list(a[:1].shape)
             edge[axis] = 1
             return np.concatenate([a[:1], np.ones(edge, a.dtype)], axis)
-        if self.recipe.flaw:
+        if self.recipe.flaw in ("vector", "scalar"):
             return np.ones((1, self.n) if self.recipe.flaw == "vector" else (1,), a.dtype)
-        return a
+        return a[:1] if self.recipe.flaw else a
 
 
 def general(recipe: General) -> NDArray:
@@ -158,7 +161,7 @@ def general(recipe: General) -> NDArray:
         elif recipe.spoil == "zero column":
             a[which, :, i] = 0
         elif recipe.spoil == "subnormal column":
-            column = build.bits.signed((len(which), build.n))
+            column = build.bits.signed((len(which), build.rows))
             a[which, :, i] = column * build.special("subnormal")
         elif recipe.spoil == "repeated row":
             a[which, i] = a[which, j]
@@ -179,10 +182,10 @@ def _general_kind(build: _Builder, kind: str) -> NDArray:
             + 0.0
         )
     if kind == "conditioned":
-        return build.conditioned(build.unitary(), build.unitary())
+        return build.conditioned(build.unitary(build.rows), build.unitary(build.cols))
     a = build.random()
     if kind == "graded":
-        return scaled(a, build.grades() * _adjoint(build.grades()))
+        return scaled(a, build.grades(build.rows) * adjoint_of(build.grades(build.cols)))
     if kind == "dominant":
         return np.asarray(a + 2 * n * identity)
     if kind == "growth":
@@ -191,13 +194,34 @@ def _general_kind(build: _Builder, kind: str) -> NDArray:
         last = np.arange(n) == n - 1
         return np.where(last, scaled(a, 0.25) + 1, identity - np.tri(n, k=-1) * steps)
     if kind in ("permutation", "triangular"):
-        kept = np.tri(n, dtype=bool).T if kind == "triangular" else identity > 0
+        kept = (
+            np.tri(build.cols, build.rows, dtype=bool).T if kind == "triangular" else identity > 0
+        )
         a = np.where(kept, a + 2 * identity, 0)
         order = np.argsort(build.bits.raw(build.shape[:2]), kind="stable")
         return np.take_along_axis(a, order[..., None], axis=1)
+    return _structured(build, kind, a)
+
+
+def _structured(build: _Builder, kind: str, a: NDArray) -> NDArray:
+    """Matrices whose eigenvalues or singular values are repeated, zero, or placed with care."""
+    rank, integers = max(1, build.n // 2), np.rint(scaled(a, 3.0)) + 0.0
+    if kind == "low rank":
+        return np.asarray(integers[..., :rank] @ integers[:, -rank:] + 0.0)
+    if kind == "orthogonal":
+        return build.unitary(max(build.rows, build.cols))[:, : build.rows, : build.cols]
+    if kind in ("diagonal", "zero"):
+        return np.where(build.identity * (kind == "diagonal"), integers, 0)
+    if kind == "defective":
+        return np.where(build.identity, integers[:, :1, :1], np.eye(build.rows, build.cols, 1))
+    if kind == "near identity":
+        return np.asarray(scaled(a, 2.0**-7) + build.identity)
+    if kind in ("symmetric", "skew") and build.rows == build.cols:
+        return a + adjoint_of(a) if kind == "symmetric" else a - adjoint_of(a)
     return a
 
 
+@np.errstate(over="ignore")
 def hermitian(recipe: Hermitian, upper: bool = False) -> NDArray:
     """The members of a stack of Hermitian matrices, of which `upper` tells the triangle to read."""
     build = _Builder(recipe)
@@ -227,24 +251,24 @@ def hermitian(recipe: Hermitian, upper: bool = False) -> NDArray:
 def _hermitian_kind(build: _Builder, kind: str) -> NDArray:
     n, identity = build.n, build.identity
     if kind == "conditioned":
-        q = build.unitary()
-        return build.conditioned(q, _adjoint(q))
+        q = build.unitary(n)
+        return build.conditioned(q, adjoint_of(q))
     if kind == "integers":
         x = build.rounded(2.0)
-        return np.asarray(x @ _adjoint(x) + identity + 0.0)
+        return np.asarray(x @ adjoint_of(x) + identity + 0.0)
     x = build.random()
+    if kind in ("symmetric", "ties", "zero"):
+        reach = {"ties": 0.6, "zero": 0.0}.get(kind)
+        x = x if reach is None else np.rint(scaled(x, reach))
+        return np.asarray(x + adjoint_of(x) + 0.0)
     if kind in ("diagonal", "banded"):
         near = abs(np.arange(n) - np.arange(n)[:, None]) <= (kind == "banded")
-        return np.where(near, x + _adjoint(x) + 9 * identity, 0)
+        return np.where(near, x + adjoint_of(x) + 9 * identity, 0)
     # The last factor fills the low bits, which the exact product leaves zero.
-    a = exact_product(x, _adjoint(x)) + identity * (n / 8)
+    a = exact_product(x, adjoint_of(x)) + identity * (n / 8)
     a = scaled(a, 1 + build.bits.uniform((build.shape[0], 1, 1)))
-    grades = build.grades() if kind == "graded" else None
-    return a if grades is None else scaled(a, grades * _adjoint(grades))
-
-
-def _adjoint(a: NDArray) -> NDArray:
-    return a.conj().swapaxes(-1, -2)
+    grades = build.grades(n) if kind == "graded" else None
+    return a if grades is None else scaled(a, grades * adjoint_of(grades))
 
 
 def scale_class(matrices: NDArray) -> str:

@@ -30,7 +30,7 @@ def judge_message(op: Op[Any], message: str, broken: Sequence[Broken]) -> list[V
 
 def _own_pattern(rule: str) -> str:
     def group(field: re.Match[str]) -> str:
-        return ".*" if field[2] else rf"(?P<{field[1]}>\[[\d, ]*\]|-?\w+)"
+        return ".*" if field[2] else rf"(?P<{field[1]}>\[[-\d, ]*\]|-?\w+)"
 
     return re.sub(r"\\\{(\w+)(!r)?\\\}", group, re.escape(f"{rule}: {RULES[rule]}"))
 

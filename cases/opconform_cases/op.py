@@ -7,12 +7,14 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
+import numpy as np
+
 from opconform_cases.devices import Device
 from opconform_cases.dialects import DIALECTS, Dialect, Form
 from opconform_cases.dtypes import NDArray
 from opconform_cases.outcomes import Kind, Output, Verdict
 from opconform_cases.recipes import Recipe
-from opconform_cases.stack import Case, Stack
+from opconform_cases.stack import Case, Stack, gathered
 
 R = TypeVar("R", bound=Recipe)
 
@@ -24,11 +26,13 @@ class Role(enum.Enum):
     """How an argument is passed."""
 
     TENSOR = enum.auto()
-    """Always a tensor."""
+    """A tensor, or a list of them, which a stack holds as `name_0`, `name_1` and so on."""
     VALUE = enum.auto()
     """Data of the op's dtype. A scalar comes in every form."""
     INDEX = enum.auto()
     """Integers, in every form."""
+    AXES = enum.auto()
+    """An axis, or a tuple of them."""
     DTYPE = enum.auto()
     LITERAL = enum.auto()
 
@@ -49,7 +53,8 @@ class Check:
     `measure` names its parameters after the op's arguments, outputs and facts. It gets them with
     any leading axes and returns a figure per matrix or entry. Reproducers print its source, so it
     may use only NumPy and other functions like itself. Where two checks share a name they are one
-    check of two grades, and the first that fails speaks.
+    check of two grades, and the first that fails speaks. A check of an output that a case does
+    not have is left out.
     """
 
     name: str
@@ -63,11 +68,18 @@ class Check:
     """The largest figure that passes. Zero for a measure that answers yes or no."""
     confirm: Callable[[Case, tuple[int, ...]], float | None] | None = None
     """The figure at one index in rigorous arithmetic, or None if that cannot be had."""
+    on: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    """What to pass for parameters of `measure` that the op has under other names."""
 
     @functools.cached_property
     def needs(self) -> tuple[str, ...]:
-        """The parameters of `measure`."""
-        return tuple(inspect.signature(self.measure).parameters)
+        """The names of what `measure` is passed."""
+        parameters = inspect.signature(self.measure).parameters.values()
+        return tuple(self.on.get(p.name, p.name) for p in parameters if p.default is p.empty)
+
+    def figures(self, evidence: Case, **options: Any) -> NDArray:
+        """Apply `measure`."""
+        return np.asarray(self.measure(*(evidence[name] for name in self.needs), **options))
 
 
 class Departure(NamedTuple):
@@ -78,6 +90,7 @@ class Departure(NamedTuple):
     rules: tuple[str, ...] = ()
     """The only rules that the input may break."""
     when: Callable[[Case, Sequence[Output]], bool] = lambda case, outputs: True
+    """Gets a case with its facts."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -103,8 +116,16 @@ class Binding:
     """The forms of scalar that its documentation admits, of those that its framework has."""
     tensor: str = "{}"
     """Adapts the dialect's tensor."""
-    returns: str = "{}"
-    """Maps its result to the reference's outputs."""
+    spell: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    """How to write an argument that it takes in another form."""
+    returns: str = ""
+    """Makes the reference's outputs of its own, which are the NumPy arrays `{0}`, `{1}` and so on."""
+    only_with: tuple[str, ...] = ()
+    """It takes only cases that give one of these arguments."""
+    note: str = ""
+    """What a reader must know to weigh its results."""
+    default_settings: bool = False
+    """Whether the framework's sweeping settings would swap the kernel that users get."""
     removed: str = ""
     """For a binding that is gone, the pattern of the error that must say so."""
     departures: tuple[Departure, ...] = ()
@@ -129,6 +150,16 @@ def named(*arguments: str) -> dict[str, str]:
     return {argument: argument for argument in arguments}
 
 
+def both_ways(
+    name: str, required: tuple[str, ...], optional: Mapping[str, str], **fields: Any
+) -> tuple[Binding, Binding]:
+    """A binding that gets its optional arguments by keyword, and its twin that gets them in order."""
+    return (
+        Binding(name, required, optional, **fields),
+        Binding(name, (*required, *optional), only_with=tuple(optional), **fields),
+    )
+
+
 @dataclasses.dataclass(frozen=True, eq=False, kw_only=True)
 class Op(Generic[R]):
     """An operation: its inputs, its contract, its judge and its bindings.
@@ -140,25 +171,37 @@ class Op(Generic[R]):
     reference: Callable[..., Any]
     arguments: Mapping[str, Role]
     outputs: tuple[str, ...] = ("result",)
+    on_host: bool = False
+    """Whether the reference computes on the host even when it is given arrays on a GPU."""
 
     recipe: type[R]
     expand: Callable[[R], Stack]
     grid: Sequence[Mapping[str, Any]] = ()
-    """Partial recipes that enumerate a small space, all of which a default run reaches."""
-    cases: int = 300
+    """Partial recipes, all of which a default run reaches. By default, each option once."""
+    cases: int = 800
     """How many cases a default run gives each target."""
 
     layout: Callable[[Case], Layout]
-    """The outputs of a case with its defaults filled in. Raises RuleError for an ill-formed one."""
-    facts: Callable[[Stack, Device], dict[str, NDArray]] = lambda stack, device: {}
-    """What the checks need to know of each member, such as the reference's answer."""
+    """The outputs of a case with its defaults filled in. Raises RuleError for an ill-formed one.
+
+    It is empty for a case that the contract leaves open, where only a crash or a hang is wrong.
+    """
+    facts: Callable[[Case, Device], dict[str, Any]] = lambda case, device: {}
+    """What the checks need to know of a case, such as the reference's answer."""
+    batched: bool = False
+    """Whether `facts` can take a whole stack at once, with its members as one more batch axis."""
     checks: Sequence[Check]
-    value_rule: str = ""
-    """The rule that a well-formed input can still break."""
+    value_rules: tuple[str, ...] = ()
+    """The rules that a well-formed input can still break."""
     refusal: Callable[[Case], Refusal] = lambda case: Refusal.WRONG
     """Gets a case with its facts."""
-    classify: Callable[[Case, tuple[int, ...]], str] = lambda case, where: ""
-    """Names the input class at an index of a case with its facts. One class is one finding."""
+    classify: Callable[[Case, tuple[int, ...]], str] | None = None
+    """Names the input class at an index of a case with its facts. One class is one finding.
+
+    By default inputs are told apart by the range of their entries.
+    """
+    variant: Callable[[Case], str] = lambda case: ""
+    """Names the options of a case that select other code, and so have findings of their own."""
     messages: Mapping[str, Sequence[str]]
     """The frameworks' messages for each rule. A named group must match the rule's number."""
 
@@ -171,9 +214,30 @@ class Op(Generic[R]):
 
     def admit(self, stack: Stack) -> None:
         """Raise ValueError unless a stored `stack` has the arguments of this op."""
-        given = {*stack.arrays, *stack.options}
+        given = {*gathered(stack.arrays), *stack.options}
         if not {*self.arguments} - {*self.defaults} <= given <= {*self.arguments}:
             raise ValueError(f"{self.name} does not take the arguments {sorted(given)}")
+
+    def complete(self, stack: Stack, member: int = 0) -> Case:
+        """One member, with its defaults filled in."""
+        return self.defaults | gathered(stack.case(member))
+
+    def facts_of(self, stack: Stack, device: Device) -> dict[str, NDArray]:
+        """The facts of each member."""
+        if self.batched:
+            return self.facts(self.defaults | stack.arrays | stack.options, device)
+        each = [self.facts(self.complete(stack, member), device) for member in range(stack.size)]
+        return {name: np.array([one[name] for one in each]) for name in each[0]}
+
+    def checks_of(self, layout: Layout) -> list[Check]:
+        """The checks that apply to these outputs."""
+        absent = set(self.outputs) - set(layout)
+        return [check for check in self.checks if absent.isdisjoint(check.needs)]
+
+    @functools.cached_property
+    def points(self) -> Sequence[Mapping[str, Any]]:
+        """The grid."""
+        return self.grid or self.recipe.cover()
 
     def check_for(self, verdict: Verdict) -> Check | None:
         """The declared check that gave `verdict`, unless one common to all ops did."""
@@ -190,10 +254,11 @@ class Op(Generic[R]):
     def all_bindings(self) -> tuple[Binding, ...]:
         """The declared bindings and those that call like the reference, on every device."""
         required = tuple(name for name in self.arguments if name not in self.defaults)
-        like = Binding(f"ops.{self.name}", required, named(*self.defaults))
+        parameters = inspect.signature(self.reference).parameters
+        spread = {name: "*{}" for name, p in parameters.items() if p.kind is p.VAR_POSITIONAL}
+        like = Binding(f"ops.{self.name}", required, named(*self.defaults), spell=spread)
         # An op without an array among its arguments must be told where to answer.
-        placed = "like" in inspect.signature(self.reference).parameters
-        extra = "like=cupy.zeros(())" if placed else ""
+        extra = "like=cupy.zeros(())" if "like" in parameters else ""
         own = dataclasses.replace(like, name=f"reference.{self.name}")
         return (
             *(

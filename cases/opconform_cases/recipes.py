@@ -50,12 +50,12 @@ def choice(*options: object) -> Any:
     return dataclasses.field(default=options[0], metadata={"options": lambda max_dim: options})
 
 
-def side() -> Any:
+def side(longest: int = LARGEST_MAX_DIM) -> Any:
     """A field for the length of an axis: mostly small, sometimes around a block size."""
 
     def options(max_dim: int) -> list[int]:
         sides = (*_SMALL_SIDES, *_BLOCK_SIDES, max_dim)
-        return sorted((n for n in sides if n <= max_dim), key=lambda n: n or 1.5)
+        return sorted((n for n in sides if n <= min(max_dim, longest)), key=lambda n: n or 1.5)
 
     return dataclasses.field(default=1, metadata={"options": options, "most": LARGEST_MAX_DIM})
 
@@ -135,6 +135,26 @@ class Recipe:
         options = [dict.fromkeys(cls.options(DEFAULT_MAX_DIM)[name]) for name in names]
         points = (values for values in itertools.product(*options) if None not in values)
         return [dict(zip(names, values, strict=True)) for values in points]
+
+    @classmethod
+    def cover(cls) -> list[dict[str, Any]]:
+        """Grid points with each option once, and with each flaw on small and on empty input.
+
+        The other fields are drawn, but kept from hiding what the point is there for.
+        """
+        fields = cls.options(DEFAULT_MAX_DIM)
+        sides = [field.name for field in dataclasses.fields(cls) if "most" in field.metadata]
+        calm = {"flaw": None, "spoil": None, "scale": 0.0, "batch": (2,), "dtype": "float64"}
+        calm = {name: value for name, value in calm.items() if value in fields.get(name, ())}
+        calm |= dict(zip(sides, itertools.cycle((3, 4, 2)), strict=False))
+        points = [calm | dict.fromkeys(sides, 0) | {"batch": ()}]
+        for name, options in fields.items():
+            chosen = {"batch": (*BATCH_RANKS, (0,), (17, 17))}.get(name, dict.fromkeys(options))
+            for option in (0, 1, 17, 33, 65, 129) if name in sides else chosen:
+                points.append(calm | {name: option})
+                if option and name == "flaw":
+                    points += [points[-1] | {"batch": batch} for batch in ((), (0,))]
+        return [{k: v for k, v in point.items() if v in fields.get(k, ())} for point in points]
 
     def but(self, changes: Mapping[str, Any]) -> Self:
         """This recipe with some fields changed."""

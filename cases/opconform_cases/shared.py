@@ -5,50 +5,60 @@ from typing import Any
 
 import numpy as np
 
-from opconform_cases import exact
+from opconform_cases import exact_algebra
 from opconform_cases.devices import Device
-from opconform_cases.dtypes import EVERY, LIMITS, NDArray
-from opconform_cases.measures import changed_entries
-from opconform_cases.op import Check
-from opconform_cases.stack import Case, Stack
+from opconform_cases.dtypes import EVERY, INEXACT, LIMITS, NDArray
+from opconform_cases.measures import changed_entries, hidden_nan, needless_nan
+from opconform_cases.op import Binding, Check, Departure, Layout, Refusal
+from opconform_cases.stack import Case, by_name, dtype_of
 
 SAME_BITS = Check(
     "values", changed_entries, "returns wrong entries", "the reference's entries, bit for bit"
 )
+
+HIDES_NAN = "turns NaN or an infinity into a finite answer"
+
+MX1, MX2 = "<2.dev0", ">=2.dev0"
+
+FALLS_BACK = "calls NumPy, so this is no test of MXNet"
+
+REAL_AS_COMPLEX = Departure(
+    "dtype",
+    "returns real numbers in the complex dtype of its input",
+    when=lambda case, outputs: {output.dtype for output in outputs} == {dtype_of(case)},
+)
+
+TF_FLOATS = (*INEXACT, "float16")
 
 MXNET_DTYPES = ("float32", "float64", "float16", "int32", "int64", "int8", "uint8")
 
 LIKE_NUMPY = {"mx.np": MXNET_DTYPES, "np": EVERY, "cupy": EVERY, "jnp": EVERY}
 """Modules that follow NumPy's interface, with the dtypes that their data-moving ops must take."""
 
-RANK_MESSAGES = (
-    r"must (have|be of) rank >= (?P<least>\d+), got (?P<rank>\d+)",
-    r"must be at least (?P<least>\d)-dim",
-    r"ndim(\(\))? >= (?P<least>\d+) \((?P<rank>\d+) vs",
-    r"(?P<rank>\d+)-dimensional array given",
-    r"requires an array of at least two dimensions|at least two-dimensional",
-    r"must have (rank )?at least (?P<least>\d)(, but| dimensions)|with 2 or more dimensions",
-    r"[Ii]nput must be 1- or 2-d|input must be 1d or 2d|Dimension out of range",
-    r"No square matrix as input",  # Nor is a vector one.
-)
-SQUARE_MESSAGES = (
-    r"must be squares?, got ?(?P<rows>\d+) != (?P<cols>\d+)",
-    r"must be a square matrix|must be batches of square matrices",
-    r"matrix must be square|Last 2 dimensions of the array must be square|expected to be square",
-    r"\((?P<rows>\d+) vs\. (?P<cols>\d+)\) : (No square matrix|.* tensor of square matrices)",
-)
+
+def lenient(says: str, *rules: str) -> Departure:
+    """A binding documents an answer for inputs that break these rules."""
+    return Departure("validation", says, rules)
 
 
-def reference_answer(
-    reference: Callable[..., Any],
-) -> Callable[[Stack, Device], dict[str, NDArray]]:
-    """The facts of an op that moves data: the reference's answer, with members as a batch axis."""
+def narrower(says: str, when: Callable[[Case], object]) -> Departure:
+    """A binding documents that it refuses these valid inputs."""
+    return Departure("refusal", says, when=lambda case, outputs: bool(when(case)))
 
-    def facts(stack: Stack, device: Device) -> dict[str, NDArray]:
-        answer = device.run(reference, *stack.arrays.values(), **stack.options)
-        return {"expected": answer if stack.arrays else answer[None]}
 
-    return facts
+def removed(name: str, **keywords: str) -> Binding:
+    """A raw op of TensorFlow that is gone, and must say so."""
+    return Binding(f"tf.raw_ops.{name}", keywords=keywords, removed=r"has been removed in version")
+
+
+def lapack_takes(case: Case) -> bool:
+    """SciPy promotes other dtypes."""
+    return dtype_of(case) in INEXACT
+
+
+def reference_answer(reference: Callable[..., Any]) -> Callable[[Case, Device], dict[str, NDArray]]:
+    """The facts of an op that moves data."""
+    return lambda case, device: {"expected": device.answer(reference, case)}
 
 
 def entry_class(case: Case, where: tuple[int, ...]) -> str:
@@ -66,7 +76,48 @@ def entry_class(case: Case, where: tuple[int, ...]) -> str:
     return "subnormal entries" if ((parts != 0) & (abs(parts) < tiny)).any() else ""
 
 
-def exact_residual(left: NDArray, right: NDArray, product: NDArray, allowed: NDArray) -> float:
-    """The 1-norm of `left @ right - product` by Arb, in units of `allowed`."""
-    error = exact.product_error(left, right, product).sum(axis=0).max()
-    return float(error * (np.abs(product).max() or 1.0) / allowed)
+def residual(
+    name: str, measure: Callable[..., NDArray], says: str, expects: str, limit: float, **on: str
+) -> Check:
+    """A check whose measure takes a `misfit`, which Arb computes to confirm a defect."""
+
+    def confirm(case: Case, where: tuple[int, ...]) -> float:
+        return float(check.figures(case, misfit=exact_algebra.misfit)[where])
+
+    check = Check(name, measure, says, expects, limit=limit, confirm=confirm, on=on)
+    return check
+
+
+def stays_finite(name: str, output: str) -> Check:
+    """The first grade of a check: an `ordinary` input needs a finite output."""
+    says = f"returns NaN or an infinity in {'its answer' if output == 'result' else output}"
+    return Check(name, needless_nan, says, "finite numbers", on={"output": output})
+
+
+def propagates(output: str) -> Check:
+    """A `poisoned` input must not get a finite output."""
+    expects = "an error, or an answer that is not finite"
+    return Check("propagation", hidden_nan, HIDES_NAN, expects, on={"output": output})
+
+
+def shaped(shapes: Callable[..., Any], **dtypes: Callable[[str], str]) -> Callable[[Case], Layout]:
+    """A layout from a function that takes arguments by name and gives one shape, or a list.
+
+    `dtypes` names the outputs, each with what it makes of the input's dtype: `str` keeps it.
+    """
+
+    def layout(case: Case) -> Layout:
+        found, dtype = by_name(shapes, case), dtype_of(case)
+        each = zip(
+            (dtypes or {"result": str}).items(),
+            found if isinstance(found, list) else [found],
+            strict=False,
+        )
+        return {name: (tuple(shape), made(dtype)) for (name, made), shape in each}
+
+    return layout
+
+
+def refusal_unless(fact: str) -> Callable[[Case], Refusal]:
+    """A refusal is wrong if `fact` holds for every matrix. Otherwise rounding may decide."""
+    return lambda case: Refusal.WRONG if case[fact].all() else Refusal.ROUNDING

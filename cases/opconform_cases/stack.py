@@ -3,7 +3,9 @@
 import dataclasses
 import functools
 import hashlib
+import inspect
 import math
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -95,6 +97,57 @@ class Stack:
         return cls(arrays, options)
 
 
+def whole_name(name: str) -> str:
+    """The argument that an array of a stack is, or is one part of."""
+    return name[:-2] if name[-1].isdigit() and name[-2] == "_" else name
+
+
+def gathered(values: Case) -> Case:
+    """`values` with the parts `name_0`, `name_1` and so on as one list, `name`."""
+    case: Case = {}
+    for name, value in values.items():
+        whole = whole_name(name)
+        case[whole] = value if whole == name else [*case.get(whole, ()), value]
+    return case
+
+
+def arrays_of(case: Case) -> list[NDArray]:
+    """The arrays in a case, those in lists included."""
+    parts = (part for v in case.values() for part in (v if isinstance(v, list) else [v]))
+    return [part for part in parts if isinstance(part, np.ndarray)]
+
+
+def dtype_of(case: Case) -> str:
+    """The dtype of the data of a case, which is that of its first array."""
+    return NAMES[arrays_of(case)[0].dtype]
+
+
+def mapped(function: Callable[[NDArray], Any], case: Case) -> Case:
+    """`case` with `function` applied to its data, and not to index arrays beside that."""
+    dtype = arrays_of(case)[0].dtype
+
+    def apply(value: Any) -> Any:
+        if isinstance(value, list):
+            return [apply(part) for part in value]
+        return function(value) if isinstance(value, np.ndarray) and value.dtype == dtype else value
+
+    return {name: apply(value) for name, value in case.items()}
+
+
+def by_name(function: Callable[..., Any], case: Case) -> Any:
+    """Call `function` with those entries of `case` that it has parameters for."""
+    parameters = _parameters(function)
+    if any(p.kind is p.VAR_POSITIONAL for p in parameters):
+        *first, rest = (case[p.name] for p in parameters)
+        return function(*first, *rest)
+    return function(**{p.name: case[p.name] for p in parameters if p.name in case})
+
+
+@functools.cache
+def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    return list(inspect.signature(function).parameters.values())
+
+
 def _beyond_int32(value: object) -> bool:
     if isinstance(value, list):
         return any(map(_beyond_int32, value))
@@ -104,12 +157,14 @@ def _beyond_int32(value: object) -> bool:
 def _to_json(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return {"dtype": NAMES[value.dtype], "shape": value.shape, "hex": value.tobytes().hex()}
-    return value
+    return {"float": str(value)} if value in (math.inf, -math.inf) else value
 
 
 def _from_json(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
+    if "float" in value:
+        return float(value["float"])
     if value["dtype"] not in EVERY:
         raise ValueError(f"unknown dtype {value['dtype']!r}")
     return np.frombuffer(bytes.fromhex(value["hex"]), value["dtype"]).reshape(value["shape"])

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from opconform.sweep import Record, Source, Swept
 from opconform.targets import Target
-from opconform_cases.judge import is_input_class
+from opconform_cases.judge import plainer_causes
 from opconform_cases.op import Op
 from opconform_cases.outcomes import SEVERITY, Verdict, worst
 
@@ -177,12 +177,12 @@ class Cell:
     def fold(self) -> None:
         """Merge special input classes into the plain one, where a check fails on that as well."""
         for signature in list(self.groups):
-            plain = signature._replace(cause="")
-            alike = plain in self.groups and self.knows(plain) == self.knows(signature)
-            if signature.cause and is_input_class(signature.cause) and alike:
-                special = self.groups.pop(signature)
-                self.groups[plain].bindings += special.bindings
-                self.groups[plain].kinds += special.kinds
+            for plain in (signature._replace(cause=c) for c in plainer_causes(signature.cause)):
+                if plain in self.groups and self.knows(plain) == self.knows(signature):
+                    special = self.groups.pop(signature)
+                    self.groups[plain].bindings += special.bindings
+                    self.groups[plain].kinds += special.kinds
+                    break
 
     def doubt(self, signature: Signature, why: str) -> None:
         """Count a group that could not be confirmed as undecided."""

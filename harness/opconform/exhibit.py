@@ -18,6 +18,7 @@ from opconform_cases.dtypes import EVERY, LIMITS, NDArray
 from opconform_cases.judge import Judge
 from opconform_cases.measures import changed_entries
 from opconform_cases.outcomes import Crashed, Hung, Output, Raised, Returned, worst
+from opconform_cases.stack import by_name
 from opconform_reference import RuleError
 from opconform_reports.model import Answer, Example, Grid
 
@@ -43,7 +44,7 @@ def example(claim: Claim, everyone: Sequence[Target], seconds: float) -> Example
             continue
         shown = Answer(other.id, "", "", error="No binding takes this input.")
         if calls:
-            with contextlib.suppress(TargetError), Session(other.sweeping) as session:
+            with contextlib.suppress(TargetError), Session(other.worker(judge.op)) as session:
                 (theirs,) = attempt(session, judge.op, judge.stack, calls[:1], seconds)
                 shown = answer(other, theirs, expected, where)
         answers.append(shown)
@@ -60,11 +61,11 @@ def _reference(judge: Judge, where: tuple[int, ...]) -> tuple[Answer, list[NDArr
         shapes = ", ".join(str(shape) for shape, _ in judge.layout.values())
         return Answer("reference", "", "", error=f"The answer, {shapes}, is too large to hold."), []
     try:
-        result = judge.op.reference(**judge.stack.case())
+        result = by_name(judge.op.reference, judge.op.complete(judge.stack))
     except RuleError as error:
         return Answer("reference", "", "", error=f"RuleError: {error}", raised=True), []
-    arrays = list(result) if len(judge.op.outputs) > 1 else [result]
-    grids = [_grid(name, a, None, where) for name, a in zip(judge.op.outputs, arrays, strict=True)]
+    arrays = [np.asarray(a) for a in (result if isinstance(result, tuple) else [result])]
+    grids = [_grid(name, a, None, where) for name, a in zip(judge.op.outputs, arrays, strict=False)]
     return Answer("reference", "", "", grids), arrays
 
 
@@ -101,7 +102,7 @@ def _marks(trial: Trial, outcome: Returned, output: Output, right: NDArray | Non
     with np.errstate(all="ignore"):
         for check in filter(None, map(trial.judge.op.check_for, trial.verdicts)):
             evidence = trial.judge.evidence(trial.call.member, outcome)
-            figures = check.measure(*(evidence[need] for need in check.needs))
+            figures = check.figures(evidence)
             if figures.shape == came.shape and len(outcome.outputs) == 1:
                 return ~(figures <= check.limit)
         if right is None or (right.shape, right.dtype) != (came.shape, came.dtype):

@@ -10,7 +10,7 @@ from opconform.cells import Before, Cell, Signature
 from opconform.regression import Comparison, mark_of
 from opconform.sweep import Source, Swept, expand
 from opconform.targets import Target
-from opconform_cases.judge import Judge, is_input_class
+from opconform_cases.judge import Judge, plainer_causes
 from opconform_cases.op import Op, Refusal
 from opconform_cases.outcomes import Verdict
 from opconform_cases.recipes import Recipe
@@ -56,8 +56,8 @@ class Holding(Cell):
 
     def knows(self, signature: Signature) -> bool:
         """See `Cell`. A finding in the plain input class stands for the special ones too."""
-        plain = signature._replace(cause="") if is_input_class(signature.cause) else signature
-        return self._id(signature) in self.known or self._id(plain) in self.known
+        causes = (signature.cause, *plainer_causes(signature.cause))
+        return any(self._id(signature._replace(cause=cause)) in self.known for cause in causes)
 
     def take_stack(self, sources: Sequence[Source], swept: Swept) -> None:
         """See `Cell`."""

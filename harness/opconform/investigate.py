@@ -62,7 +62,13 @@ def investigate(inquiry: Inquiry) -> Confirmed | str:
 class _Investigation:
     def __init__(self, inquiry: Inquiry) -> None:
         self.inquiry, self.target, self.op = inquiry, inquiry.target, OPS[inquiry.op]
-        self.timeout = inquiry.settings.timeout
+        self.timeout, self.worker = inquiry.settings.timeout, self.target.worker(self.op)
+
+    @property
+    def _environment(self) -> dict[str, str]:
+        """The settings under which the sweep saw the defect."""
+        sweeping = FRAMEWORKS[self.target.spec.framework].sweeping
+        return DIRTY_HEAP | ({} if self.worker == self.target.plain else dict(sweeping))
 
     def conclude(self) -> Confirmed | str:
         doubt, first = "", self.inquiry.witnesses[0]
@@ -102,7 +108,7 @@ class _Investigation:
     ) -> Trial:
         stack, call = expand(self.op, witness.sources[-1])[0], witness.record.call(self.op)
         seconds = seconds or self._patience(witness.verdict)
-        with Session(self.target.sweeping) as session:
+        with Session(self.worker) as session:
             return attempt(session, self.op, stack, [call], seconds, earlier)[0]
 
     def _claim(self, witness: Witness, trial: Trial) -> Claim:
@@ -117,7 +123,7 @@ class _Investigation:
             # A smaller case has no baseline, so it could be a known defect and not the new one.
             yield claim
         elif trial.like(witness.verdict):
-            with Session(self.target.sweeping) as session:
+            with Session(self.worker) as session:
                 shrinker = Shrinker(
                     session, trial, witness.verdict, self._patience(witness.verdict)
                 )
@@ -136,8 +142,8 @@ class _Investigation:
         # Whether stray memory access crashes also depends on what the heap holds.
         dirty = DIRTY_HEAP if poisoned or isinstance(outcome, Crashed) else {}
         attempts = [(self.target.plain, dirty)]
-        if sweeping := FRAMEWORKS[self.target.spec.framework].sweeping:
-            attempts.append((self.target.sweeping, DIRTY_HEAP | dict(sweeping)))
+        if self.worker != self.target.plain:
+            attempts.append((self.worker, self._environment))
         for worker, environment in attempts:
             candidate = dataclasses.replace(claim, environment=environment)
             if self._script_fails(worker, candidate):
@@ -155,16 +161,15 @@ class _Investigation:
 
     def _unstable(self, witness: Witness) -> Claim:
         """The claim for a defect that a fresh process does not show: find the calls it needs."""
-        sweeping = FRAMEWORKS[self.target.spec.framework].sweeping
         claim = dataclasses.replace(
             self._claim(witness, self._fresh(witness)),
-            environment=DIRTY_HEAP | dict(sweeping),
+            environment=self._environment,
             repeats=_REPEATS,
         )
 
         def shows(earlier: list[tuple[Stack, Call]]) -> bool:
             candidate = dataclasses.replace(claim, earlier=earlier, repeats=1)
-            return self._script_fails(self.target.sweeping, candidate)
+            return self._script_fails(self.worker, candidate)
 
         earlier = self._calls_before(witness)
         if not earlier or not shows(earlier):
@@ -187,7 +192,7 @@ class _Investigation:
             if source is witness.sources[-1]:
                 calls = calls[: calls.index(witness.record.call(self.op))]
             history += [(stack, call) for call in calls]
-        with Session(self.target.sweeping) as session:
+        with Session(self.worker) as session:
             for index, (stack, call) in reversed(list(enumerate(history))):
                 (trial,) = attempt(session, self.op, stack, [call], self.timeout)
                 if isinstance(trial.outcome, Crashed | Hung):

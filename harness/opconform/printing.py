@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 import textwrap
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -27,8 +28,9 @@ def number(value: Any) -> str:
 
 def literal(value: Any) -> str:
     """An expression for an option or an array, right to the last bit but for NaN payloads."""
+    value = np.asarray(value) if isinstance(value, np.generic) else value
     if not isinstance(value, np.ndarray):
-        return repr(value)
+        return re.sub(r"^(-?)inf$", r"\1np.inf", repr(value))
     if not value.size:
         return f'np.zeros({value.shape}, "{value.dtype.name}")'
     text = f'np.array({_nested(value)}, "{value.dtype.name}")'

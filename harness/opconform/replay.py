@@ -50,7 +50,7 @@ class Replay:
             for call in self._calls(target, step, stack)[:1]
         ]
         for call in calls:
-            with Session(target.sweeping) as session:
+            with Session(target.worker(self.op)) as session:
                 repeated = [call] * min(max(self.stored.repeats, 1), 1000)
                 trials = attempt(session, self.op, self.stack, repeated, seconds, earlier)
             yield next(filter(self.shows, trials), trials[0])

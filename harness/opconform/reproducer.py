@@ -14,6 +14,7 @@ from opconform.regression import SEVERAL_TIMES
 from opconform.stored_case import MARK, Step, Stored
 from opconform_cases import calls as dealing
 from opconform_cases.calls import Call
+from opconform_cases.measures import as_dtype
 from opconform_cases.op import Check, Refusal
 from opconform_cases.outcomes import Raised, normalise
 from opconform_cases.stack import Stack
@@ -114,11 +115,11 @@ def _test(claim: Claim) -> tuple[dict[str, Any], list[Callable[..., Any]], str]:
     elif name == "input":
         on_error = "any(given[name].tobytes() != was for name, was in before.items())"
         on_answer = "any({**given, **after}[name].tobytes() != was for name, was in before.items())"
-    elif checks := [check for check in judge.op.checks if check.name == name]:
+    elif checks := [check for check in judge.checks if check.name == name]:
         known = judge.known(member)
         needs = [need for check in checks for need in check.needs]
         facts = {n: known[n] for n in needs if n in known and n not in claim.arguments}
-        functions = [check.measure for check in checks]
+        functions = [as_dtype, *(check.measure for check in checks)]
         lines, on_answer = _measuring(claim, checks), "failed"
     return facts, functions, _body(claim, on_error, lines, on_answer, "expected" in facts)
 
@@ -126,18 +127,18 @@ def _test(claim: Claim) -> tuple[dict[str, Any], list[Callable[..., Any]], str]:
 def _measuring(claim: Claim, checks: Sequence[Check]) -> list[str]:
     layout = claim.trial.judge.layout
     lines = [
-        f'{name} = np.asarray(outputs[{index}], "{dtype}")'
+        f'{name} = as_dtype(outputs[{index}], "{dtype}")'
         for index, (name, (_, dtype)) in enumerate(layout.items())
     ]
     lines += ['np.seterr(all="ignore")', "failed = False"]
     for check in checks:
         measure = check.measure.__name__
         lines += [
-            f"worst = np.max({measure}({', '.join(check.needs)}))",
+            f"worst = np.max({measure}({', '.join(check.needs)}), initial=0)",
             f'print("{measure}:", worst)',
             f"failed |= not worst <= {_limit(claim, check):g}"
             if check.limit
-            else "failed |= worst",
+            else "failed |= bool(worst)",
         ]
     return lines
 

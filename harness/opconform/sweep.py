@@ -83,7 +83,7 @@ class Draw:
 @functools.cache
 def _grid(op: Op[Any], max_dim: int) -> list[Any]:
     options = op.recipe.options(max_dim)
-    points = [p for p in op.grid if all(value in options[name] for name, value in p.items())]
+    points = [p for p in op.points if all(value in options[name] for name, value in p.items())]
     # Ordered by the golden ratio, so that a short run sees all parts of it.
     order = sorted(range(len(points)), key=lambda index: index * (math.sqrt(5) - 1) / 2 % 1)
     return [points[index] for index in order]
@@ -183,7 +183,7 @@ def sweep(unit: Unit) -> Harvest:
 def _sweep_target(
     op: Op[Any], stacks: Sequence[Prepared], target: Target, seconds: float
 ) -> list[Swept]:
-    bindings, memory = target.bindings(op), _remembered(target.sweeping, op)
+    bindings, memory = target.bindings(op), _remembered(target.worker(op), op)
     swept, work = [], []
     for place, one in enumerate(stacks):
         if calls := dealing.deal(op, one.stack, bindings, one.turn):
@@ -193,7 +193,7 @@ def _sweep_target(
             else:
                 work.append((place, one, calls, keys))
     requests = [request(op, one.stack, calls) for _, one, calls, _ in work]
-    results = session_at(target.sweeping).run(requests, seconds, op.name)
+    results = session_at(target.worker(op)).run(requests, seconds, op.name)
     for (place, one, calls, keys), outcomes in zip(work, results, strict=True):
         verdicts = one.verdicts(calls[: len(outcomes)], outcomes)
         records = [

@@ -62,6 +62,10 @@ class Target:
         """The source that imports it."""
         return _setup(self.spec)
 
+    def worker(self, op: Op[Any]) -> Worker:
+        """The worker that sweeps `op`."""
+        return self.plain if any(b.default_settings for b in self.bindings(op)) else self.sweeping
+
     def bindings(self, op: Op[Any]) -> list[Binding]:
         """The bindings of `op` that it has."""
         missing = self.spec.file and op.name not in self.functions
@@ -155,7 +159,7 @@ def _greeting(spec: Spec) -> str:
         'smallest = np.array([2.0**-126], "float32")',
         f"result = {dialect.tensor.format('smallest')} * 0.5",
     ]
-    halve = dialect.function([], body, "[result]", "").replace("def call", "def halve")
+    halve = dialect.function([], body).replace("def call", "def halve")
     about = f'np.array(str({dialect.version})), np.array(" ".join(dir(globals().get("ops"))))'
     return f"{halve}\ndef call():\n    return [{about}, *halve()[0]], {{}}"
 

@@ -4,10 +4,131 @@ Each function takes NumPy or CuPy arrays, computes in double precision, and answ
 on the device of its input. An invalid input raises `RuleError`, which names the broken rule.
 """
 
-from opconform_reference.band import matrix_diag, matrix_diag_part
+from opconform_reference.arrange import (
+    adjoint,
+    band_part,
+    diagflat,
+    matrix_transpose,
+    tensor_diag,
+    tensor_diag_part,
+    tril,
+    triu,
+)
+from opconform_reference.band import matrix_diag, matrix_diag_part, matrix_set_diag
+from opconform_reference.banded import (
+    banded_triangular_solve,
+    tridiagonal_matmul,
+    tridiagonal_solve,
+)
 from opconform_reference.beta import betainc
+from opconform_reference.contractions import einsum, tensordot
+from opconform_reference.decompositions import (
+    eig,
+    eigh,
+    eigh_tridiagonal,
+    eigvals,
+    eigvalsh,
+    qr,
+    svd,
+    svdvals,
+)
+from opconform_reference.determinants import det, logdet, slogdet
 from opconform_reference.factor import cholesky, lu
 from opconform_reference.identity import eye
+from opconform_reference.least_squares import cond, lstsq, matrix_rank, pinv
+from opconform_reference.matrix_functions import expm, logm, sqrtm
+from opconform_reference.norms import (
+    global_norm,
+    l2_normalize,
+    matrix_norm,
+    norm,
+    normalize,
+    vector_norm,
+)
+from opconform_reference.products import (
+    cross,
+    matmul,
+    matrix_power,
+    matvec,
+    multi_dot,
+    outer,
+    trace,
+    vecdot,
+)
 from opconform_reference.rules import RuleError
+from opconform_reference.solves import (
+    cholesky_solve,
+    inv,
+    lu_matrix_inverse,
+    lu_reconstruct,
+    lu_solve,
+    solve,
+    tensorinv,
+    tensorsolve,
+    triangular_solve,
+)
 
-__all__ = ["RuleError", "betainc", "cholesky", "eye", "lu", "matrix_diag", "matrix_diag_part"]
+__all__ = [
+    "RuleError",
+    "adjoint",
+    "band_part",
+    "banded_triangular_solve",
+    "betainc",
+    "cholesky",
+    "cholesky_solve",
+    "cond",
+    "cross",
+    "det",
+    "diagflat",
+    "eig",
+    "eigh",
+    "eigh_tridiagonal",
+    "eigvals",
+    "eigvalsh",
+    "einsum",
+    "expm",
+    "eye",
+    "global_norm",
+    "inv",
+    "l2_normalize",
+    "logdet",
+    "logm",
+    "lstsq",
+    "lu",
+    "lu_matrix_inverse",
+    "lu_reconstruct",
+    "lu_solve",
+    "matmul",
+    "matrix_diag",
+    "matrix_diag_part",
+    "matrix_norm",
+    "matrix_power",
+    "matrix_rank",
+    "matrix_set_diag",
+    "matrix_transpose",
+    "matvec",
+    "multi_dot",
+    "norm",
+    "normalize",
+    "outer",
+    "pinv",
+    "qr",
+    "slogdet",
+    "solve",
+    "sqrtm",
+    "svd",
+    "svdvals",
+    "tensor_diag",
+    "tensor_diag_part",
+    "tensordot",
+    "tensorinv",
+    "tensorsolve",
+    "trace",
+    "triangular_solve",
+    "tridiagonal_matmul",
+    "tridiagonal_solve",
+    "tril",
+    "triu",
+    "vecdot",
+    "vector_norm",
+]

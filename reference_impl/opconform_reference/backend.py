@@ -1,12 +1,13 @@
-"""What the array API lacks: bit views, half types, and casts that keep subnormals on a GPU.
+"""What the array API lacks: bit views, half types, safe casts on a GPU, and iterative solvers.
 
 This is the only module that knows which array library it is dealing with.
 """
 
+import functools
 from typing import Any, TypeAlias
 
 import array_api_compat
-import ml_dtypes  # noqa: F401  (teaches NumPy the name "bfloat16")
+import ml_dtypes
 import numpy as np
 
 Array: TypeAlias = Any
@@ -56,6 +57,7 @@ def quietly() -> np.errstate:
     return np.errstate(all="ignore")
 
 
+@functools.lru_cache(maxsize=256, typed=True)
 def dtype_name(dtype: DType) -> str:
     """The usual name of a dtype of any library, or of anything that NumPy takes for one."""
     return np.dtype(dtype).name if isinstance(dtype, type) else str(dtype).rpartition(".")[2]
@@ -64,7 +66,7 @@ def dtype_name(dtype: DType) -> str:
 def resolve_dtype(dtype: DType, xp: Namespace) -> DType:
     """The dtype of `xp` that has the same name as `dtype`."""
     name = dtype_name(dtype)
-    return getattr(xp, name, None) or np.dtype(name)
+    return getattr(xp, name) if name in vars(xp) else np.dtype(name)
 
 
 def is_complex(x: Array) -> bool:
@@ -72,10 +74,21 @@ def is_complex(x: Array) -> bool:
     return x.dtype in (namespace(x).complex64, namespace(x).complex128)
 
 
+def is_inexact(x: Array) -> bool:
+    """Whether `x` has a floating-point dtype, real or complex."""
+    return dtype_name(x.dtype).startswith(("f", "bf", "c"))
+
+
+def epsilon(dtype: DType) -> float:
+    """The spacing of a floating-point dtype at 1."""
+    finfo: Any = ml_dtypes.finfo
+    return float(finfo(dtype_name(dtype)).eps)
+
+
 def answer_dtype(*arrays: Array) -> DType:
     """The dtype of an arithmetic answer: the inputs' own, or float64 for integers and bool."""
     xp = namespace(*arrays)
-    inexact = [x.dtype for x in arrays if dtype_name(x.dtype).startswith(("f", "bf", "c"))]
+    inexact = [x.dtype for x in arrays if is_inexact(x)]
     if len(set(inexact)) == 1:
         return inexact[0]
     return xp.result_type(*inexact) if inexact else xp.float64
@@ -89,7 +102,7 @@ def block_size(x: Array) -> int:
 def as_bits(x: Array) -> Array:
     """View `x` as integers, so that moving it can change no bit. `from_bits` undoes this."""
     # complex128 has no integer of its width, and nothing flushes double precision.
-    if hasattr(x, "view") and x.dtype.itemsize <= 8:
+    if hasattr(x, "view") and x.dtype.itemsize <= 8 and not x.dtype.hasobject:
         return x.view(f"uint{8 * x.dtype.itemsize}")
     return x
 
@@ -115,6 +128,8 @@ def widen(x: Array) -> Array:
 
 def narrow(x: Array, dtype: DType) -> Array:
     """Round a double-precision `x` to `dtype`."""
+    if x.dtype == dtype:
+        return x
     if array_api_compat.is_cupy_array(x) and dtype in (np.float32, np.complex64):
         return narrow_by_bits(x, dtype)
     return namespace(x).astype(x, dtype, copy=False)
@@ -140,3 +155,30 @@ def narrow_by_bits(x: Array, dtype: DType) -> Array:
     steps |= xp.signbit(parts).astype(np.uint32) * np.uint32(_SIGN_BIT)
     bits = xp.where(small, steps, parts.astype(np.float32).view(np.uint32))
     return bits.view(dtype).reshape(x.shape)
+
+
+def decompose(name: str, a: Array, shapes: list[tuple[int, ...]], **options: object) -> list[Array]:
+    """The outputs of a solver of `linalg` for finite matrices, given the shapes that they have."""
+    xp = namespace(a)
+    if 0 not in a.shape:
+        result = getattr(xp.linalg, name)(a, **options)
+        return list(result) if len(shapes) > 1 else [result]
+    # Not every library takes an empty matrix. Its only factors with entries are identities.
+    return [
+        xp.zeros(shape, dtype=xp.float64, device=device_of(a))
+        if len(shape) < a.ndim
+        else xp.broadcast_to(xp.eye(*shape[-2:], dtype=a.dtype, device=device_of(a)), shape)
+        for shape in shapes
+    ]
+
+
+def schur_on_host(a: Array) -> list[Array]:
+    """Triangular T and unitary Q with `A = Q T Qᴴ`. Real eigenvalues of real matrices stay real."""
+    import scipy.linalg  # Slow to import, and few ops need it.
+
+    host = to_host(a)
+    t, q = np.empty((2, *host.shape), np.complex128)
+    for index in np.ndindex(host.shape[:-2]) if host.size else ():
+        form = scipy.linalg.schur(host[index])
+        t[index], q[index] = form if is_complex(host) else scipy.linalg.rsf2csf(*form)
+    return as_arrays(a, np.triu(t), q)[1:]

@@ -1,7 +1,7 @@
 """Packing the diagonals of a band, and unpacking them into a matrix.
 
 Diagonal d holds the entries with column - row = d. The packed form lists diagonals from high to
-low, each padded to the longest. Both ops are one gather, so they change no bit of a value.
+low, each padded to the longest. The ops only gather, so they change no bit of a value.
 """
 
 import math
@@ -12,6 +12,8 @@ from opconform_reference import backend
 from opconform_reference.backend import Array
 from opconform_reference.integers import integers
 from opconform_reference.rules import Broken, RuleError, Shape, broken, require
+from opconform_reference.shapes import require_shape
+from opconform_reference.work import offsets
 
 ALIGNMENTS = ("RIGHT_LEFT", "LEFT_LEFT", "LEFT_RIGHT", "RIGHT_RIGHT")
 
@@ -89,6 +91,30 @@ def matrix_diag(
     source = (band.high - d) * band.width + col - above + shift
     inside = (d >= band.low) & (d <= band.high)
     return _gather(a, band.batch, source, inside, padding_value, band.matrix_shape)
+
+
+def matrix_set_diag(
+    input: Array, diagonal: Array, k: object = 0, align: str = "RIGHT_LEFT"
+) -> Array:
+    """A copy of each matrix with diagonal `k`, or a band, replaced by packed diagonals.
+
+    >>> matrix_set_diag([[1, 2], [3, 4]], [9], k=-1).tolist()
+    [[1, 2], [9, 4]]
+    """
+    a, diagonal = backend.as_arrays(input, diagonal)
+    band, xp = band_to_set(a, diagonal, k, align), backend.namespace(a)
+    if diagonal.dtype != a.dtype:
+        diagonal = xp.astype(diagonal, a.dtype)
+    new = matrix_diag(diagonal, (band.low, band.high), band.rows, band.cols, align=align)
+    inside = (offsets(a) >= band.low) & (offsets(a) <= band.high)
+    return backend.from_bits(xp.where(inside, backend.as_bits(new), backend.as_bits(a)), a.dtype)
+
+
+def band_to_set(input: Array, diagonal: Array, k: object, align: str) -> Band:
+    """The band that `matrix_set_diag` writes. Raises for an invalid input."""
+    band = band_of_matrix(input.shape, k, align=align)
+    require_shape("diagonal", diagonal, band.packed_shape)
+    return band
 
 
 def band_of_matrix(

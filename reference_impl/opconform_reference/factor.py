@@ -6,30 +6,19 @@ GPU never waits for the host.
 """
 
 import math
-from collections.abc import Iterator
 
 from opconform_reference import backend
 from opconform_reference.backend import Array, DType
-from opconform_reference.rules import Broken, RuleError, Shape, broken, require
-
-
-def check_square(shape: Shape) -> None:
-    """Raise unless `shape` is that of a batch of square matrices."""
-    require(_square_rules(shape))
+from opconform_reference.rules import RuleError, Shape, broken, require
+from opconform_reference.shapes import square_rules, square_shape
+from opconform_reference.work import divided, main_diagonal
 
 
 def check_lu(shape: Shape, output_idx_type: DType) -> None:
     """Raise unless `lu` takes matrices of `shape` and that dtype for its row indices."""
     name = backend.dtype_name(output_idx_type)
     indices = [] if name in ("int32", "int64") else [broken("index_dtype", dtype=name)]
-    require([*_square_rules(shape), *indices])
-
-
-def _square_rules(shape: Shape) -> Iterator[Broken]:
-    if len(shape) < 2:
-        yield broken("rank", least=2, rank=len(shape))
-    elif shape[-2] != shape[-1]:
-        yield broken("square", rows=shape[-2], cols=shape[-1])
+    require([*square_rules(shape), *indices])
 
 
 def lu(input: Array, output_idx_type: DType = "int32") -> tuple[Array, Array]:
@@ -45,13 +34,12 @@ def lu(input: Array, output_idx_type: DType = "int32") -> tuple[Array, Array]:
     check_lu(a.shape, output_idx_type)
     xp = backend.namespace(a)
     with backend.quietly():
-        packed, order = _eliminate(_as_batch(a))
+        packed, order = eliminated(a)
         packed = backend.narrow(packed, backend.answer_dtype(a))
-        pivots = backend.widen(_diagonals(packed))
+        pivots = backend.widen(main_diagonal(packed))
         if xp.any(xp.isnan(pivots) | (pivots == 0)):
             raise RuleError(broken("singular"))
-    order = xp.astype(order, backend.resolve_dtype(output_idx_type, xp))
-    return xp.reshape(packed, a.shape), xp.reshape(order, a.shape[:-1])
+    return packed, xp.astype(order, backend.resolve_dtype(output_idx_type, xp))
 
 
 def cholesky(input: Array, *, upper: bool = False) -> Array:
@@ -63,7 +51,7 @@ def cholesky(input: Array, *, upper: bool = False) -> Array:
     [[2.0, 0.0], [1.0, 3.0]]
     """
     (a,) = backend.as_arrays(input)
-    check_square(a.shape)
+    square_shape(a)
     xp = backend.namespace(a)
     work = _as_batch(a)
     with backend.quietly():
@@ -78,7 +66,7 @@ def cholesky(input: Array, *, upper: bool = False) -> Array:
 def is_positive_definite(input: Array) -> Array:
     """For each matrix, whether `cholesky` would factor it."""
     (a,) = backend.as_arrays(input)
-    check_square(a.shape)
+    square_shape(a)
     with backend.quietly():
         return backend.namespace(a).reshape(_cholesky(_as_batch(a))[1], a.shape[:-2])
 
@@ -89,9 +77,10 @@ def _as_batch(a: Array) -> Array:
     return backend.namespace(a).reshape(backend.widen(a), shape)
 
 
-def _diagonals(a: Array) -> Array:
-    count, n, _ = a.shape
-    return backend.namespace(a).reshape(a, (count, n * n))[:, :: n + 1]
+def eliminated(a: Array) -> tuple[Array, Array]:
+    """The outputs of `lu` in double precision. After a pivot of zero, the rest are NaN."""
+    xp, (packed, order) = backend.namespace(a), _eliminate(_as_batch(a))
+    return xp.reshape(packed, a.shape), xp.reshape(order, a.shape[:-1])
 
 
 def _eliminate(a: Array) -> tuple[Array, Array]:
@@ -110,20 +99,8 @@ def _eliminate(a: Array) -> tuple[Array, Array]:
         order = xp.reshape(xp.take(xp.reshape(order, (-1,)), source), (count, n))
         if j + 1 < n:
             a[:, j : j + 1, j + 1 :] -= a[:, j : j + 1, :j] @ a[:, :j, j + 1 :]
-            a[:, j + 1 :, j] = _divide(a[:, j + 1 :, j], a[:, j : j + 1, j])
+            a[:, j + 1 :, j] = divided(a[:, j + 1 :, j], a[:, j : j + 1, j])
     return a, order
-
-
-def _divide(column: Array, pivot: Array) -> Array:
-    """`column / pivot`, where no entry is larger than the pivot."""
-    if not backend.is_complex(pivot):
-        return column / pivot
-    # Complex division overflows inside when the divisor is near either end of the range.
-    xp = backend.namespace(pivot)
-    size = xp.abs(pivot)
-    scale = xp.where(size < 2.0**-500, 2.0**600, xp.ones_like(size))
-    scale = xp.where(size > 2.0**500, 2.0**-600, scale)
-    return (column * scale) / (pivot * scale)
 
 
 def _cholesky(a: Array) -> tuple[Array, Array]:
@@ -136,4 +113,4 @@ def _cholesky(a: Array) -> tuple[Array, Array]:
         root = xp.sqrt(xp.real(column[:, :1]))
         factor[:, j:, j] = column / root
         factor[:, j : j + 1, j] = xp.astype(root, a.dtype)
-    return factor, xp.all(xp.real(_diagonals(factor)) > 0, axis=1)
+    return factor, xp.all(xp.real(main_diagonal(factor)) > 0, axis=1)

@@ -20,3 +20,11 @@ def integers(name: str, value: object) -> tuple[int, list[int]]:
     if any(type(entry) is not int for entry in entries):
         raise RuleError(broken("integer", name=name, value=value))
     return rank, entries
+
+
+def scalar(name: str, value: object) -> int:
+    """`value` as one Python integer."""
+    rank, entries = integers(name, value)
+    if rank:
+        raise RuleError(broken("scalar", name=name, rank=rank))
+    return entries[0]

@@ -59,7 +59,7 @@ def test_a_default_run_reaches_everything_and_decides_it(default_run):
         assert set(cell["bindings"]) == {binding.name for binding in bindings}
         assert set(cell["dtypes"]) >= {dtype for binding in bindings for dtype in binding.dtypes}
         if framework == "tensorflow":
-            assert set(cell["rules"]) >= set(op.messages) - {op.value_rule}
+            assert set(cell["rules"]) >= set(op.messages) - {*op.value_rules}
 
 
 def test_findings_are_shrunk(default_run):

@@ -6,7 +6,7 @@ from opconform_cases import beta_points, exact, special
 from opconform_cases.devices import Device
 from opconform_cases.dtypes import LIMITS, NAMES, REAL, NDArray
 from opconform_cases.op import Binding, Check, Departure, Layout, Op, Role, named
-from opconform_cases.stack import Case, Stack
+from opconform_cases.stack import Case
 from opconform_reference import betainc
 from opconform_reference.beta import betainc_shape
 from opconform_reference.beta_density import beta_factor
@@ -20,16 +20,16 @@ def layout(case: Case) -> Layout:
     return {"result": (shape, NAMES[case["x"].dtype])}
 
 
-def facts(stack: Stack, device: Device) -> dict[str, NDArray]:
-    limits = LIMITS[stack.dtype]
+def facts(case: Case, device: Device) -> dict[str, NDArray]:
+    limits = LIMITS[NAMES[case["x"].dtype]]
     eps, tiny = float(limits.eps), float(limits.tiny)
     # Transposed, the members come last, and a scalar argument broadcasts along them.
-    wide = np.broadcast_arrays(*(stack.arrays[name].astype(np.float64).T for name in "abx"))
+    wide = np.broadcast_arrays(*(case[name].astype(np.float64).T for name in "abx"))
     a, b, x = points = np.array([v.T for v in wide])
-    expected = device.run(betainc, a, b, x)
+    expected = device.answer(betainc, {"a": a, "b": b, "x": x})
     # The slope in log-odds. Changing log a or log b shifts the curve by about as much, and in a
     # tail it also scales the logarithm of the value.
-    slope = device.run(beta_factor, a, b, x)
+    slope = device.answer(beta_factor, {"a": a, "b": b, "x": x})
     sensitivity = slope * (2 + 1 / (1 - x)) - expected * np.log(expected)
     sensitivity = np.where(np.isfinite(sensitivity), sensitivity, 0)
     at_limit = (a == 0) | (b == 0) | (a == np.inf) | (b == np.inf)
@@ -84,6 +84,7 @@ OP = Op(
     cases=18_000,
     layout=layout,
     facts=facts,
+    batched=True,
     checks=[
         Check(
             "value",

@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from opconform_cases import cholesky_measures as measures
-from opconform_cases import matrices, shared
+from opconform_cases import matrices, shared, wordings
 from opconform_cases.devices import Device
 from opconform_cases.dtypes import INEXACT, NAMES, REAL, NDArray
 from opconform_cases.measures import finite, norm1, rounding, unit
@@ -13,7 +13,8 @@ from opconform_cases.op import Binding, Check, Layout, Op, Refusal, Role, named
 from opconform_cases.recipes import choice
 from opconform_cases.stack import Case, Stack
 from opconform_reference import cholesky
-from opconform_reference.factor import check_square, is_positive_definite
+from opconform_reference.factor import is_positive_definite
+from opconform_reference.shapes import square_shape
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,24 +30,24 @@ def expand(recipe: Triangle) -> Stack:
 
 def layout(case: Case) -> Layout:
     a = case["input"]
-    check_square(a.shape)
+    square_shape(a)
     return {"factor": (a.shape, NAMES[a.dtype])}
 
 
-def facts(stack: Stack, device: Device) -> dict[str, NDArray]:
+def facts(case: Case, device: Device) -> dict[str, NDArray]:
     """Which matrices stay definite, or indefinite, when shifted by 30 units of rounding."""
-    input = stack.arrays["input"]
+    input = case["input"]
     if not input.size:
         return {"definite": (ones := np.ones(input.shape[:-2], bool)), "indefinite": ~ones}
-    a = measures.as_read(input, stack.options.get("upper", False))
+    a = measures.as_read(input, case["upper"])
     scale = unit(a)
     zero_row = (a == 0).all(axis=-1).any(axis=-1)
     a = a * scale
     shift = 30 * rounding(input, norm1(a), scale)[..., None, None] * np.eye(a.shape[-1])
-    definite = device.run(is_positive_definite, a - shift) & finite(a)
+    definite = device.answer(is_positive_definite, {"input": a - shift}) & finite(a)
     if definite.all():
         return {"definite": definite, "indefinite": ~definite}
-    indefinite = ~device.run(is_positive_definite, a + shift) | ~finite(a) | zero_row
+    indefinite = ~device.answer(is_positive_definite, {"input": a + shift}) | ~finite(a) | zero_row
     return {"definite": definite, "indefinite": indefinite}
 
 
@@ -65,11 +66,6 @@ def classify(case: Case, where: tuple[int, ...]) -> str:
     )
 
 
-def exact_residual(case: Case, where: tuple[int, ...]) -> float:
-    terms = measures.cholesky_terms(case["input"][where], case["factor"][where], case["upper"])
-    return shared.exact_residual(*terms)
-
-
 _TF = (*INEXACT, "float16")
 
 OP = Op(
@@ -82,6 +78,7 @@ OP = Op(
     cases=10_000,
     layout=layout,
     facts=facts,
+    batched=True,
     checks=[
         Check(
             "other triangle",
@@ -108,13 +105,12 @@ OP = Op(
             "returns a diagonal that is not real and positive",
             "a real, positive diagonal",
         ),
-        Check(
+        shared.residual(
             "factor",
             measures.cholesky_residual,
             "returns a factor whose square is not the input",
             "a factor that reproduces the input within rounding",
             limit=30,
-            confirm=exact_residual,
         ),
         Check(
             "NaN",
@@ -124,12 +120,12 @@ OP = Op(
             "differs",
         ),
     ],
-    value_rule="positive_definite",
+    value_rules=("positive_definite",),
     refusal=refusal,
     classify=classify,
     messages={
-        "rank": shared.RANK_MESSAGES,
-        "square": shared.SQUARE_MESSAGES,
+        "rank": wordings.MESSAGES["rank"],
+        "square": wordings.MESSAGES["square"],
         "positive_definite": (r"not positive.definite|decomposition was not successful",),
     },
     bindings=[

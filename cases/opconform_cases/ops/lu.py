@@ -3,8 +3,9 @@
 import dataclasses
 
 from opconform_cases import lu_measures as measures
-from opconform_cases import matrices, shared
+from opconform_cases import matrices, shared, wordings
 from opconform_cases.dtypes import INEXACT, NAMES
+from opconform_cases.measures import plainly_singular
 from opconform_cases.op import Binding, Check, Departure, Layout, Op, Refusal, Role, named
 from opconform_cases.recipes import choice
 from opconform_cases.stack import Case, Stack
@@ -36,14 +37,8 @@ def refusal(case: Case) -> Refusal:
     if not a.size or measures.safely_invertible(a).all():
         return Refusal.WRONG
     # Whether an infinity leads to a NaN pivot depends on the order of elimination.
-    plain = measures.plainly_singular(a) | (a != a).any()
+    plain = plainly_singular(a) | (a != a).any()
     return Refusal.RIGHT if plain.any() else Refusal.ROUNDING
-
-
-def exact_residual(case: Case, where: tuple[int, ...]) -> float:
-    return shared.exact_residual(
-        *measures.lu_terms(*(case[n][where] for n in ("input", "lu", "p")))
-    )
 
 
 def _lapack_takes(case: Case) -> bool:
@@ -53,6 +48,7 @@ def _lapack_takes(case: Case) -> bool:
 
 
 _SINGULAR_TOO = (Departure("singularity", "factors singular matrices too"),)
+_FROM_P_L_U = 'np.tril({1}, -1) + {2}, ({0}.cumsum(-2) == 0).sum(-2, "int32")'
 _DTYPES = (*INEXACT, "float16")
 
 OP = Op(
@@ -77,13 +73,12 @@ OP = Op(
             "returns NaN or infinite factors",
             "finite factors",
         ),
-        Check(
+        shared.residual(
             "factors",
             measures.lu_residual,
             "returns factors whose product is not the input",
             "L U equal to A[p] within rounding",
             limit=30,
-            confirm=exact_residual,
         ),
         Check(
             "overflow",
@@ -112,12 +107,12 @@ OP = Op(
             "an error, or factors that are not finite",
         ),
     ],
-    value_rule="singular",
+    value_rules=("singular",),
     refusal=refusal,
     classify=lambda case, where: matrices.scale_class(case["input"][where]),
     messages={
-        "rank": shared.RANK_MESSAGES,
-        "square": shared.SQUARE_MESSAGES,
+        "rank": wordings.MESSAGES["rank"],
+        "square": wordings.MESSAGES["square"],
         "singular": (r"Input is not invertible",),
         "index_dtype": (r"Value for attr 'output_idx_type'",),
     },
@@ -130,7 +125,7 @@ OP = Op(
             dtypes=INEXACT,
             extra="p_indices=True, check_finite=False",
             when=_lapack_takes,
-            returns='np.tril({0}[1], -1) + {0}[2], np.argsort({0}[0]).astype("int32")',
+            returns='np.tril({1}, -1) + {2}, np.argsort({0}).astype("int32")',
             departures=_SINGULAR_TOO,
         ),
         Binding(
@@ -139,7 +134,7 @@ OP = Op(
             dtypes=INEXACT,
             extra="check_finite=False",
             when=lambda case: _lapack_takes(case) and case["input"].ndim <= 2,
-            returns='cupy.tril({0}[1], -1) + {0}[2], ({0}[0].cumsum(0) == 0).sum(0, "int32")',
+            returns=_FROM_P_L_U,
             departures=_SINGULAR_TOO,
         ),
         Binding(
@@ -147,7 +142,7 @@ OP = Op(
             ("input",),
             dtypes=INEXACT,
             when=_lapack_takes,
-            returns="{0}[0], {0}[2]",
+            returns="{0}, {2}",
             departures=_SINGULAR_TOO,
         ),
         Binding(
@@ -155,7 +150,7 @@ OP = Op(
             ("input",),
             dtypes=INEXACT,
             when=_lapack_takes,
-            returns="{0}[1].tril(-1) + {0}[2], ({0}[0].real.cumsum(-2) == 0).sum(-2).int()",
+            returns=_FROM_P_L_U,
             departures=_SINGULAR_TOO,
         ),
     ],

@@ -90,6 +90,7 @@ OP = Op(
     cases=12_000,
     layout=layout,
     facts=shared.reference_answer(matrix_diag),
+    batched=True,
     checks=[shared.SAME_BITS],
     classify=shared.entry_class,
     messages=bands.MESSAGES
@@ -119,7 +120,7 @@ OP = Op(
             implies={"align": "LEFT_LEFT"},
         ),
         Binding("tf.raw_ops.MatrixDiag", keywords=named("diagonal"), dtypes=EVERY),
-        Binding("tf.raw_ops.BatchMatrixDiag", keywords=named("diagonal"), removed=bands.REMOVED),
+        shared.removed("BatchMatrixDiag", diagonal="diagonal"),
         *(
             Binding(f"{module}.diag", ("diagonal", "k"), dtypes=dtypes, when=_vector)
             for module, dtypes in shared.LIKE_NUMPY.items()

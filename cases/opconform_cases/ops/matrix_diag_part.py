@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from opconform_cases import bands, shared
 from opconform_cases.bands import one_diagonal
 from opconform_cases.dtypes import EVERY, NAMES, REAL
-from opconform_cases.fill import past
 from opconform_cases.op import Binding, Departure, Layout, Op, Role, named
 from opconform_cases.outcomes import Output
 from opconform_cases.recipes import choice
@@ -24,13 +23,6 @@ class Packing(bands.Banded):
 
 def expand(recipe: Packing) -> Stack:
     draft = bands.Draft(recipe)
-    _, rows, cols, low, high = draft.band
-    if recipe.flaw == "k_low":
-        outside = past(min(0, 1 - rows), -1, recipe.reach)
-        draft.move_k(outside, outside if low == high else high)
-    elif recipe.flaw == "k_high":
-        outside = past(max(0, cols - 1), +1, recipe.reach)
-        draft.move_k(outside if low == high else low, outside)
     return Stack.of({"input": draft.finish(draft.band.matrix_shape, 2)}, **draft.options)
 
 
@@ -96,13 +88,10 @@ OP = Op(
     cases=12_000,
     layout=layout,
     facts=shared.reference_answer(matrix_diag_part),
+    batched=True,
     checks=[shared.SAME_BITS],
     classify=shared.entry_class,
-    messages=bands.MESSAGES
-    | {
-        "k_low_range": (r"lower_diag_index is out of bound: (?P<low>-?\d+)", r"Illegal offset"),
-        "k_high_range": (r"upper_diag_index is out of bound: (?P<high>-?\d+)",),
-    },
+    messages=bands.MESSAGES | bands.RANGE_MESSAGES,
     bindings=[
         Binding(
             "tf.linalg.diag_part",
@@ -127,7 +116,7 @@ OP = Op(
             departures=_PADDING_OF_ONE[:1],
         ),
         Binding("tf.raw_ops.MatrixDiagPart", keywords=named("input"), dtypes=EVERY),
-        Binding("tf.raw_ops.BatchMatrixDiagPart", keywords=named("input"), removed=bands.REMOVED),
+        shared.removed("BatchMatrixDiagPart", input="input"),
         *(
             Binding(
                 f"{module}.{function}",
@@ -160,6 +149,15 @@ OP = Op(
             when=_square_or_plain,
             tensor="{}.as_nd_ndarray()",
             departures=_SQUARE_ONLY,
+        ),
+        Binding(
+            "mx.np.linalg.diagonal",
+            ("input",),
+            {"k": "offset"},
+            dtypes=shared.MXNET_DTYPES,
+            when=one_diagonal,
+            versions=shared.MX2,
+            departures=_EMPTY_OUTSIDE,
         ),
     ],
 )

@@ -1,0 +1,155 @@
+"""Recipes for the ops that solve with matrices or decompose them."""
+
+import dataclasses
+
+import numpy as np
+
+from opconform_cases import recipes
+from opconform_cases.dtypes import COMPLEX, NDArray, cast
+from opconform_cases.fill import LIGHT_ENTRIES, TOP, Bits, Shape, scaled
+from opconform_cases.matrices import General, Hermitian, general, hermitian
+from opconform_cases.operands import PAIRINGS, paired
+from opconform_cases.recipes import choice
+from opconform_cases.stack import Stack
+
+_SCALES = (*(0.0,) * 12, 0.2, -0.2, 0.6, -0.6, 0.9, -0.9, -1.0, -1.15)
+_KINDS = (
+    *("integers", "random", "random", "random", "conditioned", "conditioned", "graded", "ties"),
+    *("permutation", "triangular", "dominant", "dominant", "symmetric", "skew", "orthogonal"),
+    *("low rank", "diagonal", "defective", "zero"),
+)
+SHAPE_FLAWS = ("wide", "tall", "vector", "scalar")
+RHS_FLAWS = ("rhs rows", "rhs rows", "batch", "rhs vector", "rhs scalar")
+
+
+@dataclasses.dataclass(frozen=True)
+class Dense(General):
+    """Square matrices. Wilkinson's is left out, since no sound solver is accurate on it."""
+
+    members = 3
+    most_entries = LIGHT_ENTRIES
+
+    kind: str = choice(*_KINDS)
+    scale: float = choice(*_SCALES, TOP)
+
+
+@dataclasses.dataclass(frozen=True)
+class Slow(Dense):
+    """Square matrices for the general eigenproblem, which is slow to solve and to judge."""
+
+    most_entries = 3_000
+
+    side: int = recipes.side(65)
+
+
+@dataclasses.dataclass(frozen=True)
+class Oblong(Dense):
+    """Matrices of any two sides."""
+
+    flaw: str | None = choice(*(None,) * 28, "vector", "scalar")
+    cols: int = recipes.side()
+    square: bool = choice(False, False, False, True)
+
+    @property
+    def sides(self) -> tuple[int, int]:
+        """Rows and columns."""
+        return self.side, self.side if self.square else self.cols
+
+
+@dataclasses.dataclass(frozen=True)
+class System(Dense):
+    """Square matrices and right-hand sides."""
+
+    flaw: str | None = choice(*(None,) * 50, *SHAPE_FLAWS, *RHS_FLAWS)
+    scale: float = choice(*_SCALES)
+    columns: int = choice(1, 1, 1, 2, 2, 3, 5, 0, 9)
+    rhs: str = choice("integers", *("random",) * 6, "graded", "zeros", "nan")
+    pairing: str = choice("same")
+
+    def right_hand_sides(self, batch: Shape, rows: int, members: int) -> NDArray:
+        """Members to go with matrices of this batch shape and this many rows."""
+        shape = (*paired(batch, self.pairing, self.flaw), rows, self.columns)
+        wrong_rows = rows - 1 if rows > 2 and self.seed % 2 else rows + 1
+        shapes: dict[str | None, Shape] = {"rhs vector": (rows,), "rhs scalar": ()}
+        shape = (shapes | {"rhs rows": (*batch, wrong_rows, self.columns)}).get(self.flaw, shape)
+        bits = Bits(self.seed + 1)
+        b = bits.signed((members, *shape), self.dtype in COMPLEX)
+        if self.rhs in ("integers", "zeros"):
+            b = np.rint(scaled(b, 9.0 if self.rhs == "integers" else 0.7)) + 0.0
+        elif self.rhs == "graded":
+            b = scaled(b, np.ldexp(1.0, bits.integers(b.shape[-1:], -10, 10)))
+        elif self.rhs == "nan" and b.size:
+            b.reshape(members, -1)[:, self.seed % b[0].size] = np.nan
+        return cast(b, self.dtype)
+
+    def beside(self, a: NDArray) -> NDArray:
+        """Right-hand sides for the members `a`."""
+        return self.right_hand_sides(
+            a.shape[1:-2], a.shape[-2] if a.ndim > 2 else self.side, len(a)
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class Triangular(System):
+    """Systems whose matrices are read in one triangle, and whose batches broadcast."""
+
+    kind: str = choice(
+        "integers", "random", "random", "graded", "ties", *("dominant",) * 3, "diagonal"
+    )
+    pairing: str = choice(*PAIRINGS)
+    unread: str | None = choice(None, None, "zeros", "nan")
+    """What replaces the numbers in the other triangle."""
+
+    def triangles(self, lower: bool) -> NDArray:
+        """The members."""
+        a = general(self)
+        if not self.unread or a.ndim < 3:
+            return a
+        read = np.tri(*a.shape[-2:], dtype=bool) if lower else ~np.tri(*a.shape[-2:], -1, bool)
+        return np.where(read, a, np.array(0 if self.unread == "zeros" else np.nan, a.dtype))
+
+
+@dataclasses.dataclass(frozen=True)
+class Factored(Triangular):
+    """Packed LU factors with their row indices. Their product must stay in range."""
+
+    flaw: str | None = choice(*(None,) * 50, *SHAPE_FLAWS, "perm length", "perm range")
+    scale: float = choice(*(0.0,) * 8, 0.2, -0.2, -0.4)
+    unread: str | None = choice(None)
+    indices: str = choice("int32", "int32", "int64")
+    validate_args: bool | None = choice(None, None, False, True)
+
+    def factors(self) -> dict[str, NDArray]:
+        """The members of `lower_upper` and `perm`."""
+        a = general(self)
+        shape = (
+            (*a.shape[:-2], a.shape[-2] + (self.flaw == "perm length")) if a.ndim > 2 else a.shape
+        )
+        perm = (
+            np.argsort(Bits(self.seed + 2).raw(shape), kind="stable")
+            if len(shape) > 1
+            else np.zeros(shape)
+        )
+        if self.flaw == "perm range":
+            perm = np.where(perm == 0, shape[-1], perm)
+        return {"lower_upper": a, "perm": perm.astype(self.indices)}
+
+
+@dataclasses.dataclass(frozen=True)
+class Symmetric(Hermitian):
+    """Hermitian matrices, definite or not, and which triangle to read."""
+
+    members = 3
+    most_entries = LIGHT_ENTRIES
+
+    kind: str = choice(
+        *("integers", "symmetric", "symmetric", "symmetric", "random", "conditioned", "graded"),
+        *("diagonal", "banded", "ties", "zero"),
+    )
+    scale: float = choice(*_SCALES, TOP)
+    upper: bool | None = choice(*(None,) * 6, False, True)
+
+
+def symmetric(recipe: Symmetric) -> Stack:
+    """The stack of an op that takes Hermitian matrices."""
+    return Stack.of({"tensor": hermitian(recipe, bool(recipe.upper))}, upper=recipe.upper)

@@ -1,0 +1,62 @@
+"""cholesky_solve: systems given by their Cholesky factors."""
+
+import dataclasses
+
+import numpy as np
+
+from opconform_cases import shared, systems, wordings
+from opconform_cases.dense import Triangular
+from opconform_cases.devices import Device
+from opconform_cases.dtypes import INEXACT, REAL
+from opconform_cases.measures import adjoint_of, double
+from opconform_cases.op import Binding, Op, Role
+from opconform_cases.recipes import choice
+from opconform_cases.stack import Case, Stack
+from opconform_reference import cholesky_solve
+from opconform_reference.solves import system_shape
+
+
+@dataclasses.dataclass(frozen=True)
+class Rooted(Triangular):
+    """Factors whose squares are in range."""
+
+    scale: float = choice(*(0.0,) * 8, 0.2, -0.2, 0.45, -0.45)
+
+
+def expand(recipe: Rooted) -> Stack:
+    a = recipe.triangles(lower=True)
+    if a.ndim > 2 and a.dtype.kind == "c":
+        # The diagonal of a factor is real.
+        a = np.where(np.eye(*a.shape[-2:], dtype=bool), a.real, a)
+    return Stack({"chol": a, "rhs": recipe.beside(a)})
+
+
+def facts(case: Case, device: Device) -> Case:
+    factor = np.tril(double(case["chol"]))
+    system, bulk = (a @ adjoint_of(a) for a in (factor, abs(factor)))
+    return systems.facts(device, case["chol"], system, case["rhs"], bulk)
+
+
+OP = Op(
+    reference=cholesky_solve,
+    arguments={"chol": Role.TENSOR, "rhs": Role.TENSOR},
+    recipe=Rooted,
+    expand=expand,
+    layout=shared.shaped(lambda chol, rhs: system_shape(chol, rhs, broadcast=True)),
+    facts=facts,
+    checks=systems.checks(),
+    value_rules=("singular",),
+    refusal=systems.refusal,
+    messages=wordings.of("rank", "square", "rhs_rows", "batch", "singular"),
+    bindings=[
+        Binding("tf.linalg.cholesky_solve", ("chol", "rhs"), dtypes=REAL),
+        Binding(
+            "scipy.linalg.cho_solve",
+            ("chol", "rhs"),
+            spell={"chol": "({}, True)"},
+            extra="check_finite=False",
+            dtypes=INEXACT,
+            when=systems.scipy_takes,
+        ),
+    ],
+)

@@ -1,0 +1,44 @@
+"""det: the determinant."""
+
+import dataclasses
+
+from opconform_cases import determinants, estimates, shared, wordings
+from opconform_cases.dense import Dense
+from opconform_cases.dtypes import INEXACT, REAL
+from opconform_cases.matrices import general
+from opconform_cases.op import Binding, Op, Role, named
+from opconform_cases.recipes import choice
+from opconform_cases.shared import TF_FLOATS
+from opconform_cases.stack import Stack
+from opconform_reference import det
+from opconform_reference.determinants import determinant_shape
+
+
+@dataclasses.dataclass(frozen=True)
+class Modest(Dense):
+    """Matrices whose determinants are mostly in range."""
+
+    scale: float = choice(*(0.0,) * 12, 0.1, -0.1, 0.2, -0.2, 0.45, -0.45, 0.9, -0.9)
+
+
+OP = Op(
+    reference=det,
+    arguments={"input": Role.TENSOR},
+    recipe=Modest,
+    expand=lambda recipe: Stack({"input": general(recipe)}),
+    layout=shared.shaped(lambda input: determinant_shape(input)),
+    facts=determinants.det_facts,
+    batched=True,
+    checks=[
+        *estimates.near(determinants.LIMIT, determinants.exact(lambda det: det))[:2],
+        shared.propagates("result"),
+    ],
+    messages=wordings.of("rank", "square"),
+    bindings=[
+        Binding("tf.linalg.det", ("input",), dtypes=TF_FLOATS),
+        Binding("tf.raw_ops.MatrixDeterminant", keywords=named("input"), dtypes=TF_FLOATS),
+        shared.removed("BatchMatrixDeterminant", input="input"),
+        Binding("mx.np.linalg.det", ("input",), dtypes=REAL),
+        Binding("np.linalg.det", ("input",), dtypes=INEXACT),
+    ],
+)

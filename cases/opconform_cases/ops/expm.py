@@ -1,0 +1,72 @@
+"""expm: the matrix exponential."""
+
+import dataclasses
+
+import numpy as np
+
+from opconform_cases import estimates, exact_algebra, shared, wordings
+from opconform_cases.devices import Device
+from opconform_cases.dtypes import INEXACT, NDArray, cast
+from opconform_cases.estimates import estimate
+from opconform_cases.fill import scaled
+from opconform_cases.functions import Argument, has_nan
+from opconform_cases.matrices import general
+from opconform_cases.measures import double, norm1, precision
+from opconform_cases.op import Binding, Op, Refusal, Role
+from opconform_cases.recipes import choice
+from opconform_cases.shared import TF_FLOATS
+from opconform_cases.stack import Case, Stack
+from opconform_reference import expm
+from opconform_reference.shapes import square_shape
+
+
+@dataclasses.dataclass(frozen=True)
+class Exponent(Argument):
+    """Matrices of each size at which a method changes its degree or its scaling."""
+
+    scale: float = choice(*(0.0,) * 14, 0.2, -0.2, -0.9)
+    power: int = choice(0, 0, -1, -2, -4, -7, -10, 1, 2, 4)
+
+
+def expand(recipe: Exponent) -> Stack:
+    a = general(recipe)
+    return Stack({"input": cast(scaled(double(a), 2.0**recipe.power), recipe.dtype)})
+
+
+def facts(case: Case, device: Device) -> Case:
+    """Rounding grows with the norm, and with the hump that squaring passes over."""
+    (eps, tiny, most), a = precision(case["input"]), double(case["input"])
+    modest = norm1(a) < 0.001 / eps + 1
+    half = device.answer(expm, {"input": np.where(modest[..., None, None], a / 2, 0)})
+    hump = np.fmax(norm1(half) ** 2, norm1(half @ half))
+    allowed = a.shape[-1] * (eps * np.fmax(norm1(a), 1) * hump + tiny)
+    judged = modest & (hump < most / 1024)
+    return estimate(half @ half, allowed[..., None, None], judged[..., None, None]) | {
+        "poisoned": has_nan(a)
+    }
+
+
+def exactly(case: Case) -> NDArray:
+    judged = np.where(np.isfinite(case["allowed"]), double(case["input"]), 0)
+    return exact_algebra.each(lambda a: a.exp(), judged)
+
+
+OP = Op(
+    reference=expm,
+    arguments={"input": Role.TENSOR},
+    recipe=Exponent,
+    expand=expand,
+    cases=500,
+    layout=shared.shaped(lambda input: square_shape(input)),
+    facts=facts,
+    batched=True,
+    checks=[*estimates.near(30, exactly)[:2], shared.propagates("result")],
+    value_rules=("finite",),
+    refusal=lambda case: Refusal.WRONG if np.isfinite(case["allowed"]).all() else Refusal.ROUNDING,
+    messages=wordings.of("rank", "square", "finite"),
+    bindings=[
+        Binding("tf.linalg.expm", ("input",), dtypes=TF_FLOATS),
+        shared.removed("MatrixExponential", input="input"),
+        Binding("scipy.linalg.expm", ("input",), dtypes=INEXACT, when=shared.lapack_takes),
+    ],
+)

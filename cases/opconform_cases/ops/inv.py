@@ -1,0 +1,50 @@
+"""inv: the inverse."""
+
+import dataclasses
+
+from opconform_cases import shared, systems, wordings
+from opconform_cases.dense import Dense
+from opconform_cases.devices import Device
+from opconform_cases.dtypes import INEXACT, REAL
+from opconform_cases.matrices import general
+from opconform_cases.measures import adjoint_of, double
+from opconform_cases.op import Binding, Op, Role, named
+from opconform_cases.recipes import choice
+from opconform_cases.shared import TF_FLOATS
+from opconform_cases.stack import Case, Stack
+from opconform_reference import inv
+from opconform_reference.shapes import square_shape
+
+
+@dataclasses.dataclass(frozen=True)
+class Inverted(Dense):
+    """Matrices, and whether to invert their adjoints."""
+
+    adjoint: bool | None = choice(None, None, None, False, True)
+
+
+def facts(case: Case, device: Device) -> Case:
+    a = case["input"]
+    return systems.facts(device, a, adjoint_of(double(a)) if case["adjoint"] else a, None)
+
+
+OP = Op(
+    reference=inv,
+    arguments={"input": Role.TENSOR, "adjoint": Role.LITERAL},
+    recipe=Inverted,
+    expand=lambda recipe: Stack.of({"input": general(recipe)}, adjoint=recipe.adjoint),
+    layout=shared.shaped(lambda input: square_shape(input)),
+    facts=facts,
+    batched=True,
+    checks=systems.checks(inverse=True, factors=True),
+    value_rules=("singular",),
+    refusal=systems.refusal,
+    messages=wordings.of("rank", "square", "singular"),
+    bindings=[
+        Binding("tf.linalg.inv", ("input", "adjoint"), dtypes=TF_FLOATS),
+        Binding("tf.raw_ops.MatrixInverse", keywords=named("input", "adjoint"), dtypes=TF_FLOATS),
+        shared.removed("BatchMatrixInverse", input="input"),
+        Binding("mx.np.linalg.inv", ("input",), dtypes=REAL),
+        Binding("np.linalg.inv", ("input",), dtypes=INEXACT),
+    ],
+)

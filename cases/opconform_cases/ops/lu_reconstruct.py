@@ -1,0 +1,24 @@
+"""lu_reconstruct: the matrices that LU factors stand for."""
+
+from opconform_cases import shared, sums, wordings
+from opconform_cases.dense import Factored
+from opconform_cases.dtypes import REAL
+from opconform_cases.op import Binding, Op, Role
+from opconform_cases.stack import Stack
+from opconform_reference import lu_reconstruct
+from opconform_reference.solves import factored_shape
+
+_ALL = ("lower_upper", "perm", "validate_args")
+
+OP = Op(
+    reference=lu_reconstruct,
+    arguments={"lower_upper": Role.TENSOR, "perm": Role.TENSOR, "validate_args": Role.LITERAL},
+    recipe=Factored,
+    expand=lambda recipe: Stack.of(recipe.factors(), validate_args=recipe.validate_args),
+    cases=400,
+    layout=shared.shaped(factored_shape),
+    facts=sums.facts(lu_reconstruct, factors=2),
+    checks=sums.checks(lu_reconstruct),
+    messages=wordings.of("rank", "square", "shape", "permutation"),
+    bindings=[Binding("tf.linalg.lu_reconstruct", _ALL, dtypes=REAL)],
+)

@@ -1,0 +1,31 @@
+"""matvec: the product of matrices and vectors."""
+
+from opconform_cases import shared, sums, wordings
+from opconform_cases.dtypes import EVERY
+from opconform_cases.op import Binding, Op, Role, both_ways, named
+from opconform_cases.ops.matmul import DOCUMENTED, Product
+from opconform_reference import matvec
+from opconform_reference.products import matvec_shape
+
+_OPTIONS = ("transpose_a", "adjoint_a", "a_is_sparse", "b_is_sparse")
+
+OP = Op(
+    reference=matvec,
+    arguments={"a": Role.TENSOR, "b": Role.TENSOR} | dict.fromkeys(_OPTIONS, Role.LITERAL),
+    recipe=Product,
+    expand=lambda recipe: recipe.operands(()),
+    layout=shared.shaped(matvec_shape),
+    facts=sums.facts(matvec),
+    checks=sums.checks(matvec),
+    messages=wordings.of("rank", "inner", "batch", "option"),
+    bindings=[
+        *both_ways(
+            "tf.linalg.matvec",
+            ("a", "b"),
+            named(*_OPTIONS),
+            dtypes=DOCUMENTED,
+            default_settings=True,
+        ),
+        Binding("np.matvec", ("a", "b"), dtypes=EVERY, versions=">=2.2"),
+    ],
+)

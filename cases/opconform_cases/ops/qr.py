@@ -1,0 +1,65 @@
+"""qr: an orthonormal and an upper triangular factor. Signs may rightly differ."""
+
+import dataclasses
+import functools
+
+from opconform_cases import shared, spectra, wordings
+from opconform_cases.dense import Oblong
+from opconform_cases.dtypes import INEXACT, REAL
+from opconform_cases.matrices import general
+from opconform_cases.op import Binding, Check, Op, Role, named
+from opconform_cases.recipes import choice
+from opconform_cases.shared import FALLS_BACK, TF_FLOATS
+from opconform_cases.spectral_measures import below_diagonal, qr_residual
+from opconform_cases.stack import Stack
+from opconform_reference import qr
+from opconform_reference.decompositions import qr_shapes
+
+
+@dataclasses.dataclass(frozen=True)
+class Reflected(Oblong):
+    """Matrices, and whether Q is to be square."""
+
+    full_matrices: bool | None = choice(None, None, False, True)
+
+
+_BOTH = ("input", "full_matrices")
+_MODE = functools.partial(
+    Binding,
+    positional=_BOTH,
+    spell={"full_matrices": '"complete" if {} else "reduced"'},
+    dtypes=REAL,
+)
+
+OP = Op(
+    reference=qr,
+    arguments={"input": Role.TENSOR, "full_matrices": Role.LITERAL},
+    outputs=("q", "r"),
+    recipe=Reflected,
+    expand=lambda recipe: Stack.of({"input": general(recipe)}, full_matrices=recipe.full_matrices),
+    layout=shared.shaped(qr_shapes, q=str, r=str),
+    facts=lambda case, device: spectra.standing(case["input"]),
+    batched=True,
+    checks=[
+        shared.residual(
+            "factors",
+            qr_residual,
+            "returns factors whose product is not the input",
+            "Q R equal to A within rounding",
+            30,
+        ),
+        spectra.orthonormal("q", 30),
+        Check("triangle", below_diagonal, "leaves junk below the diagonal of r", "zeros there"),
+        shared.propagates("r"),
+    ],
+    value_rules=("finite",),
+    refusal=shared.refusal_unless("ordinary"),
+    messages=wordings.of("rank", "finite"),
+    bindings=[
+        Binding("tf.linalg.qr", _BOTH, dtypes=TF_FLOATS),
+        Binding("tf.raw_ops.Qr", keywords=named(*_BOTH), dtypes=TF_FLOATS),
+        _MODE("mx.np.linalg.qr", versions=shared.MX1, note=FALLS_BACK),
+        _MODE("mx.np.linalg.qr", versions=shared.MX2, when=lambda case: not case["full_matrices"]),
+        _MODE("np.linalg.qr", dtypes=INEXACT),
+    ],
+)

@@ -1,0 +1,87 @@
+"""svd: the singular value decomposition. Its vectors may rightly differ in sign."""
+
+import dataclasses
+import functools
+
+from opconform_cases import shared, spectra, wordings
+from opconform_cases.dense import Oblong
+from opconform_cases.dtypes import INEXACT, REAL
+from opconform_cases.matrices import general
+from opconform_cases.op import Binding, Op, Role, named
+from opconform_cases.recipes import choice
+from opconform_cases.shared import REAL_AS_COMPLEX, TF_FLOATS
+from opconform_cases.spectra import SVD_LIMIT, WIDE_ONLY
+from opconform_cases.spectral_measures import svd_residual
+from opconform_cases.stack import Stack
+from opconform_reference import svd
+from opconform_reference.decompositions import svd_shapes
+from opconform_reference.work import real_name
+
+
+@dataclasses.dataclass(frozen=True)
+class Decomposed(Oblong):
+    """Matrices, and which vectors are wanted."""
+
+    full_matrices: bool | None = choice(None, None, None, False, True)
+    compute_uv: bool | None = choice(None, None, None, True, False)
+
+
+def expand(recipe: Decomposed) -> Stack:
+    options = {name: getattr(recipe, name) for name in _OPTIONS}
+    return Stack.of({"tensor": general(recipe)}, **options)
+
+
+_OPTIONS = ("full_matrices", "compute_uv")
+_FROM_U_S_VH = "{1}, {0}, {2}.conj().swapaxes(-1, -2)"
+_RAW = functools.partial(
+    Binding,
+    "tf.raw_ops.Svd",
+    (),
+    {"tensor": "input"} | named(*_OPTIONS),
+    dtypes=TF_FLOATS,
+    departures=(REAL_AS_COMPLEX,),
+)
+_NUMPY = functools.partial(
+    Binding, "np.linalg.svd", ("tensor", *_OPTIONS), explicit=True, dtypes=INEXACT
+)
+
+OP = Op(
+    reference=svd,
+    arguments={"tensor": Role.TENSOR} | dict.fromkeys(_OPTIONS, Role.LITERAL),
+    outputs=("s", "u", "v"),
+    recipe=Decomposed,
+    expand=expand,
+    layout=shared.shaped(svd_shapes, s=real_name, u=str, v=str),
+    facts=spectra.svd_facts,
+    batched=True,
+    checks=[
+        *spectra.singular_value_checks("tensor", "s"),
+        shared.residual(
+            "factors",
+            svd_residual,
+            "returns factors whose product is not the input",
+            "U S Vᴴ equal to A within rounding",
+            SVD_LIMIT,
+        ),
+        spectra.orthonormal("u", SVD_LIMIT),
+        spectra.orthonormal("v", SVD_LIMIT),
+    ],
+    value_rules=("finite",),
+    refusal=shared.refusal_unless("ordinary"),
+    messages=wordings.of("rank", "finite"),
+    bindings=[
+        Binding("tf.linalg.svd", ("tensor", *_OPTIONS), dtypes=INEXACT),
+        _RAW(when=lambda case: case["compute_uv"]),
+        _RAW(when=lambda case: not case["compute_uv"], returns="{0}"),
+        shared.removed("BatchSvd", tensor="input"),
+        Binding(
+            "mx.np.linalg.svd",
+            ("tensor",),
+            dtypes=REAL,
+            returns=_FROM_U_S_VH,
+            departures=(WIDE_ONLY,),
+        ),
+        _NUMPY(when=lambda case: case["compute_uv"], returns=_FROM_U_S_VH),
+        _NUMPY(when=lambda case: not case["compute_uv"]),
+    ],
+)

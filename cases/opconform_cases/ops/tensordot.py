@@ -1,0 +1,82 @@
+"""tensordot: sum over pairs of axes of two arrays."""
+
+import dataclasses
+from typing import Any
+
+from opconform_cases import shared, sums, wordings
+from opconform_cases.dtypes import EVERY, REAL
+from opconform_cases.fill import Shape
+from opconform_cases.op import Binding, Op, Role, named
+from opconform_cases.operands import Operands
+from opconform_cases.recipes import choice
+from opconform_cases.stack import Stack
+from opconform_reference import tensordot
+from opconform_reference.contractions import tensordot_shape
+
+
+@dataclasses.dataclass(frozen=True)
+class Contraction(Operands):
+    """Two arrays, how many axes they share, and how those are named."""
+
+    flaw: str | None = choice(
+        *(None,) * 30, "inner", "count", "axis range", "axis repeat", "uneven"
+    )
+    batch: Shape = choice((), (), (2,), (1,), (0,), (2, 3))
+    summed: int = choice(1, 1, 2, 2, 0, 3)
+    form: str = choice("count", "lists", "shuffled", "negative", "pair")
+
+
+def expand(recipe: Contraction) -> Stack:
+    count = max(
+        recipe.summed,
+        {"inner": 1, "axis range": 1, "uneven": 1, "axis repeat": 2}.get(recipe.flaw or "", 0),
+    )
+    inner = (recipe.inner, 3, 2)[:count]
+    a = (*recipe.batch_for(recipe.rows, recipe.cols, 4), recipe.rows, *inner)[
+        recipe.seed % 4 == 0 :
+    ]
+    b = (*(n + (recipe.flaw == "inner") for n in inner), recipe.cols)
+    ours, theirs = list(range(len(a) - count, len(a))), list(range(count))
+    if recipe.form == "shuffled":
+        a, ours = a[::-1], [len(a) - 1 - axis for axis in ours]
+        b, theirs = (b[-1], *b[:-1]), [axis + 1 for axis in theirs]
+    elif recipe.form == "negative":
+        ours, theirs = [axis - len(a) for axis in ours], [axis - len(b) for axis in theirs]
+    forms: dict[str | None, Any] = {"count": count, "pair": ours + theirs if count == 1 else count}
+    wrong: dict[str | None, Any] = {
+        "count": -1 if recipe.seed % 2 else min(len(a), len(b)) + 1,
+        "axis range": [[len(a), *ours[1:]], theirs],
+        "axis repeat": [ours[:1] * count, theirs[:1] * count],
+        "uneven": [ours, theirs[1:]],
+    }
+    axes = wrong.get(recipe.flaw, forms.get(recipe.form, [ours, theirs]))
+    return Stack(recipe.fill(a=a, b=b), {"axes": axes})
+
+
+_ALL = ("a", "b", "axes")
+
+OP = Op(
+    reference=tensordot,
+    arguments={"a": Role.TENSOR, "b": Role.TENSOR, "axes": Role.AXES},
+    recipe=Contraction,
+    expand=expand,
+    layout=shared.shaped(tensordot_shape),
+    facts=sums.facts(tensordot),
+    checks=sums.checks(tensordot),
+    messages=wordings.of("inner", "option", "axis_range", "axis_repeat"),
+    bindings=[
+        Binding("tf.linalg.tensordot", _ALL, dtypes=REAL, default_settings=True),
+        Binding("mx.np.tensordot", _ALL, dtypes=REAL),
+        Binding(
+            "mx.np.linalg.tensordot", _ALL[:2], named("axes"), dtypes=REAL, versions=shared.MX2
+        ),
+        Binding(
+            "mx.np.linalg.tensordot",
+            _ALL[:2],
+            dtypes=REAL,
+            versions=shared.MX2,
+            implies={"axes": 2},
+        ),
+        Binding("np.linalg.tensordot", _ALL[:2], named("axes"), dtypes=EVERY),
+    ],
+)

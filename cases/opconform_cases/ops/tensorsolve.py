@@ -1,0 +1,59 @@
+"""tensorsolve: a linear system whose unknown and right-hand side have several axes."""
+
+import dataclasses
+import math
+
+import numpy as np
+
+from opconform_cases import shared, systems, wordings
+from opconform_cases.devices import Device
+from opconform_cases.dtypes import INEXACT, REAL
+from opconform_cases.op import Binding, Op, Role, both_ways, named
+from opconform_cases.ops.tensorinv import Folded
+from opconform_cases.recipes import choice
+from opconform_cases.stack import Case, Stack, by_name
+from opconform_reference import tensorsolve
+from opconform_reference.solves import tensor_system
+
+
+@dataclasses.dataclass(frozen=True)
+class Reordered(Folded):
+    """A system, and how many of the unknown's axes stand in front."""
+
+    moved: int = choice(0, 0, 1, 2)
+
+
+def expand(recipe: Reordered) -> Stack:
+    a, count = recipe.folded(), min(recipe.moved, recipe.col_axes)
+    rows = a.shape[1 : 1 + recipe.row_axes]
+    rows = (*rows[:-1], rows[-1] + (recipe.flaw == "rhs rows"))
+    b = recipe.but({"flaw": None}).right_hand_sides((), math.prod(rows), len(a))
+    # In reverse, so that the order of `axes` matters.
+    a = np.moveaxis(a, range(-1, -count - 1, -1), range(1, count + 1))
+    axes = [a.ndim - 1] if recipe.flaw == "option" else list(range(count))[::-1] or None
+    return Stack.of({"a": a, "b": b.reshape(len(a), *rows)}, axes=axes)
+
+
+def facts(case: Case, device: Device) -> Case:
+    return systems.facts(
+        device, case["a"], by_name(tensor_system, case)[0], case["b"].reshape(-1, 1)
+    )
+
+
+OP = Op(
+    reference=tensorsolve,
+    arguments={"a": Role.TENSOR, "b": Role.TENSOR, "axes": Role.AXES},
+    recipe=Reordered,
+    expand=expand,
+    cases=400,
+    layout=shared.shaped(lambda a, b, axes: tensor_system(a, b, axes)[1]),
+    facts=facts,
+    checks=systems.checks(factors=True),
+    value_rules=("singular",),
+    refusal=systems.refusal,
+    messages=wordings.of("square", "shape", "axis_range", "singular"),
+    bindings=[
+        *both_ways("mx.np.linalg.tensorsolve", ("a", "b"), named("axes"), dtypes=REAL),
+        Binding("np.linalg.tensorsolve", ("a", "b", "axes"), dtypes=INEXACT),
+    ],
+)

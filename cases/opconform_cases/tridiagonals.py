@@ -1,0 +1,48 @@
+"""Inputs of the ops that take three diagonals, in each of their formats."""
+
+import dataclasses
+
+import numpy as np
+
+from opconform_cases import wordings
+from opconform_cases.dense import System
+from opconform_cases.dtypes import NDArray
+from opconform_cases.matrices import general
+from opconform_cases.recipes import choice
+from opconform_cases.stack import Case
+
+
+@dataclasses.dataclass(frozen=True)
+class Tridiagonal(System):
+    """Tridiagonal systems. What a format does not read holds other numbers."""
+
+    flaw: str | None = choice(
+        *(None,) * 50, "rhs rows", "batch", "rhs scalar", "two", "four", "format"
+    )
+    kind: str = choice(
+        "integers", "random", "random", "graded", "ties", *("dominant",) * 3, "diagonal"
+    )
+    form: str | None = choice(None, "compact", "sequence", "matrix")
+
+    def operands(self) -> tuple[dict[str, NDArray], str | None]:
+        """The members of `diagonals` and `rhs`, and their format."""
+        a, rows = general(self), np.arange(self.side)
+        rhs = {"rhs": self.beside(a)}
+        form = "banded" if self.flaw == "format" else self.form
+        if form == "matrix":
+            return {"diagonals": a[..., 1:] if self.flaw in ("two", "four") else a} | rhs, form
+        steps = {"two": (1, 0), "four": (1, 0, -1, 0)}.get(self.flaw or "", (1, 0, -1))
+        parts = [a[..., rows, (rows + step) % max(self.side, 1)] for step in steps]
+        if form == "sequence":
+            return {f"diagonals_{n}": part for n, part in enumerate(parts)} | rhs, form
+        return {"diagonals": np.stack(parts, axis=-2)} | rhs, form
+
+
+def is_compact(case: Case) -> bool:
+    """Whether the diagonals are three rows of one array, as the raw ops take them."""
+    return bool(
+        case["diagonals_format"] == "compact" and case["rhs"].ndim != case["diagonals"].ndim - 1
+    )
+
+
+MESSAGES = wordings.of("rank", "square", "shape", "sequence", "option", "batch", "rhs_rows")

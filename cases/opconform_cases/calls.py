@@ -1,5 +1,6 @@
 """Dealing the members of a stack out to bindings, and writing the source of each call."""
 
+import dataclasses
 import functools
 import math
 from collections.abc import Sequence
@@ -175,6 +176,7 @@ def _source(
     after = ", ".join(f'"{name}": {dialect.fetch.format(name)}' for name in tensors)
     names = [name for name, _ in passed]
     returns = binding.returns.format(*(f"outputs[{place}]" for place in range(4)))
+    dialect = dataclasses.replace(dialect, fetch=binding.fetch or dialect.fetch)
     return dialect.function(names, body, after, returns, several=outputs > 1 or bool(returns))
 
 

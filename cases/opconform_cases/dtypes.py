@@ -19,6 +19,8 @@ NAMES = {np.dtype(name): name for name in EVERY}
 _finfo: Any = ml_dtypes.finfo
 LIMITS = {name: _finfo(name) for name in (*INEXACT, *HALF)}
 
+NOT_FINITE = "NaN or infinite entries"
+
 
 def cast(values: NDArray, dtype: str) -> NDArray:
     """Round double-precision `values` to `dtype`, the same way in every release of NumPy."""
@@ -26,15 +28,14 @@ def cast(values: NDArray, dtype: str) -> NDArray:
         return (values.astype("float32") if dtype == "bfloat16" else values).astype(dtype)
 
 
-def range_class(case: dict[str, Any]) -> str:
-    """Name what is unusual about the range of the entries of a case, if anything."""
+def range_classes(case: dict[str, Any]) -> list[str]:
+    """Name what is unusual about the range of the entries of a case."""
     arrays = [a for a in case.values() if isinstance(a, np.ndarray) and NAMES[a.dtype] in LIMITS]
     if not arrays:
-        return ""
+        return []
     sizes = np.concatenate([abs(a.astype(np.complex128)).ravel() for a in arrays])
-    if not np.isfinite(sizes).all():
-        return "NaN or infinite entries"
     # Beyond this, a product of four entries is out of range.
-    reach = float(LIMITS[NAMES[arrays[0].dtype]].max) ** 0.25
-    is_extreme = ((sizes > reach) | ((sizes > 0) & (sizes < 1 / reach))).any()
-    return "very large or small entries" if is_extreme else ""
+    reach, finite = float(LIMITS[NAMES[arrays[0].dtype]].max) ** 0.25, np.isfinite(sizes)
+    extreme = finite & ((sizes > reach) | ((sizes > 0) & (sizes < 1 / reach)))
+    traits = {"very large or small entries": extreme.any(), NOT_FINITE: not finite.all()}
+    return [trait for trait, holds in traits.items() if holds]

@@ -44,12 +44,12 @@ def near(
     limit: float,
     exactly: Callable[[Case], NDArray | None],
     output: str = "result",
-    name: str = "values",
+    what: str = "values",
     suffix: str = "",
 ) -> list[Check]:
     """The checks of one output, whose facts end in `suffix`.
 
-    `exactly` gives the expected values as Arb vouches for them, or None if it cannot.
+    `what` names its entries. `exactly` gives the expected values as Arb vouches for them, or None if it cannot.
     """
     on = {"result": output, "expected": f"expected{suffix}", "allowed": f"allowed{suffix}"}
 
@@ -58,11 +58,11 @@ def near(
         true = expected if result.dtype.kind in "iu" else exactly(case)
         return None if true is None else float(error_ratio(result, true, allowed)[where])
 
-    expects = f"{name} within rounding of the reference's"
+    expects = f"{what} within rounding of the reference's"
     wrong = Check(
-        name, gross_error, f"returns wrong {name}", expects, "wrong_value", limit, confirm, on
+        "values", gross_error, f"returns wrong {what}", expects, "wrong_value", limit, confirm, on
     )
-    says = f"returns {name} that are further off than rounding explains"
+    says = f"returns {what} that are further off than rounding explains"
     return [
         wrong,
         dataclasses.replace(wrong, measure=error_ratio, says=says, kind="inaccurate"),

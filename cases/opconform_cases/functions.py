@@ -59,7 +59,7 @@ def root_residual(input: NDArray, result: NDArray, misfit: Any = misfit) -> NDAr
     scale = unit(double(input))
     x = double(result) * np.sqrt(scale)
     error = norm1(misfit(x, x, double(input) * scale))
-    judged = finite(double(input)) & finite(double(result))
+    judged = finite(double(input)) & (norm1(x) < 1e150)
     return np.where(judged, error / rounding(input, norm1(x) ** 2, scale), 0)
 
 

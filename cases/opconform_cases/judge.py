@@ -1,6 +1,7 @@
 """From outcomes to verdicts. This is the same for every op."""
 
 import functools
+import itertools
 import math
 import re
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ import numpy as np
 from opconform_cases.calls import Call
 from opconform_cases.devices import HOST, Device
 from opconform_cases.dialects import FELL_BACK
-from opconform_cases.dtypes import EVERY, HALF, INEXACT, INTEGER, NDArray, range_class
+from opconform_cases.dtypes import EVERY, HALF, INEXACT, INTEGER, NOT_FINITE, NDArray, range_classes
 from opconform_cases.measures import as_dtype
 from opconform_cases.messages import judge_message
 from opconform_cases.op import Binding, Check, Layout, Op, Refusal
@@ -28,6 +29,8 @@ NEAR_LIMIT = 0.25
 VAST = "a vast size or index"
 EMPTY = "empty input or output"
 
+_NOT_TAKEN = "does not take this dtype or option"
+_WITH = " with "
 _OPEN = Verdict("contract", "undecided", "is given an input that its contract leaves open")
 
 
@@ -77,10 +80,6 @@ class Judge:
                 self._refusals[member] = self.op.refusal(self.known(member))
         return self._refusals[member]
 
-    def rules(self) -> tuple[Broken, ...]:
-        """The rules that a true refusal can name."""
-        return self.broken or tuple(map(broken, self.op.value_rules))
-
     def judge(self, calls: Sequence[Call], outcomes: Sequence[Outcome]) -> list[list[Verdict]]:
         """The verdicts on each call. An empty list conforms."""
         verdicts: list[list[Verdict]] = []
@@ -120,14 +119,16 @@ class Judge:
         if self.broken:
             return self.broken[0].rule
         shapes = [shape for shape, _ in self.layout.values()]
-        if any(0 in shape for shape in (*shapes, *(a.shape for a in self.stack.arrays.values()))):
-            return EMPTY
-        if self.is_open:
-            return ""
+        shapes += [array.shape for array in self.stack.arrays.values()]
+        empty = [EMPTY] if any(0 in shape for shape in shapes) else []
+        if self.is_open or (empty and self.op.classify):
+            return "".join(empty)
         known, classify = self.known(member), self.op.classify
         with np.errstate(all="ignore"):
-            inputs = classify(known, where) if classify else range_class(self.stack.case(member))
-        return " with ".join(filter(None, (self.op.variant(known), inputs)))
+            inputs = (
+                [classify(known, where)] if classify else range_classes(self.stack.case(member))
+            )
+        return _WITH.join(filter(None, (self.op.variant(known), *empty, *inputs)))
 
     def _unanswered(self, call: Call, outcome: Raised | Crashed | Hung) -> list[Verdict]:
         if isinstance(outcome, Raised):
@@ -149,15 +150,24 @@ class Judge:
             if promised and not self.broken and not self.absurd:
                 says = f"refuses {dtype}, which it is meant to take"
                 return [Verdict("support", "unexpected_error", says, dtype)]
-            return [Verdict("support", "unsupported", "does not take this dtype or option", dtype)]
+            return [Verdict("support", "unsupported", _NOT_TAKEN, dtype)]
         if binding.removed:
             return [Verdict("removal", "wrong_message", "was removed, but does not say so")]
         if self.absurd or self.stack.beyond_int32:
             return []
-        if self.refusal(member) is Refusal.WRONG:
-            says = "refuses a valid input"
-            return [Verdict("refusal", "unexpected_error", says, self.cause(member))]
-        return judge_message(self.op, error.message, self.rules())
+        if self.refusal(member) is not Refusal.WRONG:
+            return judge_message(self.op, error.message, self._true_rules(member, binding))
+        if binding.dtypes and dtype not in binding.dtypes:
+            return [Verdict("support", "unsupported", _NOT_TAKEN, dtype)]
+        return [Verdict("refusal", "unexpected_error", "refuses a valid input", self.cause(member))]
+
+    def _true_rules(self, member: int, binding: Binding) -> tuple[Broken, ...]:
+        """The rules that a refusal may name. A binding that forgives a flaw meets the values."""
+        forgiven = {rule for departure in binding.departures for rule in departure.rules}
+        rules = self.op.value_rules if all(one.rule in forgiven for one in self.broken) else ()
+        if NOT_FINITE in range_classes(self.stack.case(member)):
+            rules = (*rules, "finite")
+        return (*self.broken, *map(broken, rules))
 
     def _misfit(self, call: Call, outcome: Returned) -> list[Verdict]:
         """Verdicts on arrays that should not have come, or not in this shape or dtype."""
@@ -254,9 +264,9 @@ def _same_kind(came: str, wanted: str) -> bool:
 def plainer_causes(cause: str) -> list[str]:
     """The input classes that hold the class `cause`, widest first.
 
-    A broken rule, a limit or a dtype is no input class, and lies in none.
+    A broken rule or a dtype is no input class, and lies in none.
     """
-    if not cause or cause in (*RULES, VAST, *EVERY):
+    if not cause or cause in (*RULES, *EVERY):
         return []
-    wider, narrowed, _ = cause.partition(" with ")
-    return ["", wider] if narrowed else [""]
+    traits = cause.split(_WITH)
+    return [_WITH.join(c) for n in range(len(traits)) for c in itertools.combinations(traits, n)]

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from opconform_cases import recipes
-from opconform_cases.dtypes import COMPLEX, INEXACT, LIMITS, NDArray, cast
+from opconform_cases.dtypes import COMPLEX, INEXACT, LIMITS, NOT_FINITE, NDArray, cast
 from opconform_cases.fill import (
     CASE_ENTRIES,
     SPECIAL_ENTRIES,
@@ -277,7 +277,7 @@ def scale_class(matrices: NDArray) -> str:
         return ""
     sizes = abs(matrices.astype(np.complex128))
     if not np.isfinite(sizes).all():
-        return "NaN or infinite entries"
+        return NOT_FINITE
     limits, sizes = LIMITS[matrices.dtype.name], sizes[sizes > 0]
     # Here the square of an entry, or of a pivot left after cancellation, is out of range.
     low, high = math.sqrt(limits.tiny) / math.sqrt(limits.eps), math.sqrt(limits.max) / 256

@@ -13,7 +13,7 @@ from opconform_cases.dtypes import HALF, INEXACT, NDArray
 from opconform_cases.estimates import estimate
 from opconform_cases.fill import TOP
 from opconform_cases.measures import double, precision
-from opconform_cases.op import Binding, Check, Layout, Refusal, named
+from opconform_cases.op import Binding, Check, Layout, named
 from opconform_cases.operands import Operands
 from opconform_cases.recipes import choice
 from opconform_cases.spectra import SVD_LIMIT
@@ -173,7 +173,7 @@ def variant(plan: Callable[..., Reduction]) -> Callable[[Case], str]:
             return "an infinite order"
         if of_matrices:
             return "a matrix norm of order 1" if order in (1, -1) else "a norm of singular values"
-        return {0: "order 0", 1: "order 1", 2: "a sum of squares"}.get(order, "a general order")
+        return "a negative order" if order < 0 else "a sum of powers"
 
     return of_case
 
@@ -198,11 +198,6 @@ def quotient_checks(output: str, exactly: Callable[[Case], NDArray | None]) -> l
     return estimates.near(LIMIT, quotient, output, suffix="_quotient")[:2]
 
 
-def refusal(case: Case) -> Refusal:
-    """A norm that goes by singular values may refuse entries that are not finite."""
-    return Refusal.WRONG if np.isfinite(double(arrays_of(case)[0])).all() else Refusal.ROUNDING
-
-
 def _tensorflow_lacks(case: Case) -> bool:
     order = case["ord"]
     return bool(order == "nuc" or (not isinstance(order, str) and order <= 0))
@@ -211,8 +206,11 @@ def _tensorflow_lacks(case: Case) -> bool:
 TF_ORDERS = shared.narrower("takes only positive orders, and no nuclear norm", _tensorflow_lacks)
 
 
-def like_numpy(name: str, array: str, **fields: Any) -> list[Binding]:
-    """The bindings of a `norm` that takes a matrix for a matrix when no axis is given."""
+def like_numpy(name: str, array: str, order: str, **fields: Any) -> list[Binding]:
+    """The bindings of a `norm` that takes a matrix for a matrix when no axis is given.
+
+    `order` spells the order where that must be passed.
+    """
 
     def is_same(case: Case) -> bool:
         return case["axis"] is not None or case["ord"] == "euclidean" or case[array].ndim == 1
@@ -220,7 +218,7 @@ def like_numpy(name: str, array: str, **fields: Any) -> list[Binding]:
     def is_matrix(case: Case) -> bool:
         return case[array].ndim == 2 and case["axis"] in ([0, 1], [-2, -1])
 
-    spell = {"ord": 'None if {0} == "euclidean" else {0}', "keepdims": "bool({})"}
+    spell = {"ord": order, "keepdims": "bool({})"}
     return [
         Binding(name, (array,), named("ord", "axis", "keepdims"), when=is_same, **fields),
         Binding(

@@ -120,6 +120,10 @@ class Binding:
     """How to write an argument that it takes in another form."""
     returns: str = ""
     """Makes the reference's outputs of its own, which are the NumPy arrays `{0}`, `{1}` and so on."""
+    fetch: str = ""
+    """Replaces the dialect's way to make NumPy arrays of its outputs."""
+    corrupts: Callable[[Case], bool] | None = None
+    """The cases on which it is known to stray in memory. Each gets a process of its own."""
     only_with: tuple[str, ...] = ()
     """It takes only cases that give one of these arguments."""
     note: str = ""

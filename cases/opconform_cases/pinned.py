@@ -26,6 +26,10 @@ PINNED: dict[str, list[Stack]] = {
         _case("float16", {"input": [[4]]}),
         _case("float32", {"input": np.zeros((0, 2, 3))}),
     ],
+    "det": [_case("float32", {"input": np.zeros((0, 0))})],
+    "diagflat": [_case("float32", {"v": np.zeros((0, 0))})],
+    "matrix_rank": [_case("float64", {"a": [[9e307, 1e307, 0], [0, 8e307, 1e307]]})],
+    "pinv": [_case("float32", {"a": [[2]]})],
     "eye": [Stack({}, {"num_rows": 1, "num_columns": 2**63 - 1, "dtype": "float16"})],
     "matrix_diag": [
         _case("float32", {"diagonal": [1]}, k=2**32 + 1),

@@ -7,10 +7,11 @@ import numpy as np
 
 from opconform_cases import exact_algebra
 from opconform_cases.devices import Device
-from opconform_cases.dtypes import EVERY, INEXACT, LIMITS, NDArray
-from opconform_cases.measures import changed_entries, hidden_nan, needless_nan
+from opconform_cases.dtypes import EVERY, INEXACT, LIMITS, NOT_FINITE, NDArray
+from opconform_cases.measures import changed_entries, double, hidden_nan, needless_nan
 from opconform_cases.op import Binding, Check, Departure, Layout, Refusal
-from opconform_cases.stack import Case, by_name, dtype_of
+from opconform_cases.stack import Case, arrays_of, by_name, dtype_of
+from opconform_reference.rules import RuleError
 
 SAME_BITS = Check(
     "values", changed_entries, "returns wrong entries", "the reference's entries, bit for bit"
@@ -20,7 +21,11 @@ HIDES_NAN = "turns NaN or an infinity into a finite answer"
 
 MX1, MX2 = "<2.dev0", ">=2.dev0"
 
-FALLS_BACK = "calls NumPy, so this is no test of MXNet"
+FALLS_BACK: dict[str, Any] = {
+    "note": "calls NumPy, so this is no test of MXNet",
+    "fetch": '{0}.asnumpy() if hasattr({0}, "asnumpy") else np.asarray({0})',
+}
+"""The fields of a binding of MXNet that hands its work to NumPy."""
 
 REAL_AS_COMPLEX = Departure(
     "dtype",
@@ -69,7 +74,7 @@ def entry_class(case: Case, where: tuple[int, ...]) -> str:
     value = complex(expected[where])
     parts = np.array([value.real, value.imag])
     if not np.isfinite(parts).all():
-        return "NaN or infinite entries"
+        return NOT_FINITE
     if (np.signbit(parts) & (parts == 0)).any():
         return "negative zeros"
     tiny = float(LIMITS[expected.dtype.name].tiny)
@@ -121,3 +126,21 @@ def shaped(shapes: Callable[..., Any], **dtypes: Callable[[str], str]) -> Callab
 def refusal_unless(fact: str) -> Callable[[Case], Refusal]:
     """A refusal is wrong if `fact` holds for every matrix. Otherwise rounding may decide."""
     return lambda case: Refusal.WRONG if case[fact].all() else Refusal.ROUNDING
+
+
+def refusal_unless_finite(case: Case) -> Refusal:
+    """Only entries that are not finite may be refused."""
+    return Refusal.WRONG if np.isfinite(double(arrays_of(case)[0])).all() else Refusal.ROUNDING
+
+
+def breaks(shapes: Callable[..., Any], *rules: str) -> Callable[[Case], bool]:
+    """Tells whether the function `shapes` refuses a case for one of `rules`."""
+
+    def is_broken(case: Case) -> bool:
+        try:
+            by_name(shapes, case)
+        except RuleError as error:
+            return error.rule in rules
+        return False
+
+    return is_broken

@@ -1,7 +1,7 @@
 """Facts and checks that the decompositions share, and the ops built on singular values."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,6 @@ from opconform_cases.dtypes import INEXACT, REAL, NDArray
 from opconform_cases.estimates import estimate
 from opconform_cases.measures import adjoint_of, double, finite, precision, unit
 from opconform_cases.op import Binding, Check, Departure, both_ways, named
-from opconform_cases.outcomes import Output
 from opconform_cases.shared import REAL_AS_COMPLEX
 from opconform_cases.spectral_measures import (
     eigen_residual,
@@ -85,12 +84,10 @@ def singular_value_checks(argument: str, output: str) -> list[Check]:
     ]
 
 
-def orthonormal(output: str, limit: float) -> Check:
+def orthonormal(name: str, output: str, limit: float) -> Check:
     """The check that the columns of an output are orthonormal."""
     says = f"returns a {output} whose columns are not orthonormal"
-    return shared.residual(
-        "orthogonality", not_orthonormal, says, "orthonormal columns", limit, q=output
-    )
+    return shared.residual(name, not_orthonormal, says, "orthonormal columns", limit, q=output)
 
 
 def hermitian_facts(matrices: NDArray, like: NDArray, device: Device) -> Case:
@@ -155,7 +152,7 @@ def general_value_checks(output: str) -> list[Check]:
     ]
 
 
-def _may_be_complex(case: Case, outputs: Sequence[Output]) -> bool:
+def _may_be_complex(case: Case) -> bool:
     """Whether an eigenvalue is not real, or so near another that rounding may make it so."""
     a = np.where(case["ordinary"][..., None, None], case["matrices"], 0)
     e = np.linalg.eigvals(a * unit(a))
@@ -164,13 +161,7 @@ def _may_be_complex(case: Case, outputs: Sequence[Output]) -> bool:
 
 
 REAL_IF_POSSIBLE = Departure("dtype", "returns real arrays for real eigenvalues")
-REAL_ONLY = (
-    REAL_IF_POSSIBLE,
-    *(
-        Departure(check, "does not support complex eigenvalues", when=_may_be_complex)
-        for check in ("eigenvalues", "eigenvectors")
-    ),
-)
+REAL_ONLY = (REAL_IF_POSSIBLE, shared.narrower("takes no complex eigenvalues", _may_be_complex))
 WIDE_ONLY = shared.narrower(
     "takes no matrix with more rows than columns",
     lambda case: arrays_of(case)[0].shape[-2] > arrays_of(case)[0].shape[-1],

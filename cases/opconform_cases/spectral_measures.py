@@ -59,13 +59,14 @@ def eigen_residual(
 
 
 def out_of_order(values: NDArray, ordinary: NDArray) -> NDArray:
-    """Where eigenvalues do not rise."""
-    return np.asarray(ordinary & (np.diff(double(values)) < 0).any(axis=-1))
+    """Where eigenvalues fall, by more than flushing subnormals explains."""
+    return np.asarray(ordinary & (np.diff(double(values)) < -2 * precision(values)[1]).any(axis=-1))
 
 
 def not_falling(s: NDArray, ordinary: NDArray) -> NDArray:
     """Where singular values rise, or are negative."""
-    return np.asarray(out_of_order(-double(s), ordinary) | ordinary & (double(s) < 0).any(axis=-1))
+    is_negative = (double(s) < -precision(s)[1]).any(axis=-1)
+    return np.asarray(out_of_order(s[..., ::-1], ordinary) | ordinary & is_negative)
 
 
 def not_eigenvalues(matrices: NDArray, e: NDArray, ordinary: NDArray) -> NDArray:

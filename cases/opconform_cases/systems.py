@@ -95,3 +95,8 @@ def checks(*, inverse: bool = False, factors: bool = False) -> list[Check]:
 def scipy_takes(case: Case) -> bool:
     """SciPy reads a vector in its own way, and takes batches only in recent releases."""
     return shared.lapack_takes(case) and all(a.ndim == 2 for a in arrays_of(case))
+
+
+def index_variant(case: Case) -> str:
+    """`lu` gives its row indices in either of two dtypes."""
+    return "int64 row indices" if case["perm"].dtype == np.int64 else ""

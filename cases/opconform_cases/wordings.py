@@ -19,7 +19,7 @@ MESSAGES: dict[str, tuple[str, ...]] = {
         r"matrix must be square|Last 2 dimensions of the array must be square|expected to be square",
         r"\((?P<rows>\d+) vs\. (?P<cols>\d+)\) : (No square matrix|.* tensor of square matrices)",
     ),
-    "singular": (r"not invertible|[Ss]ingular",),
+    "singular": (r"not invertible|[Ss]ingular matrix|matrix is singular",),
     "finite": (r"must not contain infs or NaNs|did not converge",),
 }
 

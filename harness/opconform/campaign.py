@@ -10,8 +10,10 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from opconform.cells import Cell
 from opconform.errors import TargetError
 from opconform.settings import Settings
-from opconform.sweep import Draw, Harvest, Source, Unit, sweep
+from opconform.sweep import OPS_AT_ONCE, Draw, Harvest, Source, Unit, sweep
 from opconform_cases.pinned import PINNED
+
+_STAY = 16
 
 
 @dataclasses.dataclass
@@ -24,6 +26,7 @@ class Stream:
         default_factory=collections.deque
     )
     ended: bool = False
+    submitted: int = 0
 
     @classmethod
     def drawn(cls, cells: Sequence[Cell], settings: Settings) -> "Stream":
@@ -45,6 +48,7 @@ class Stream:
             return
         targets = [cell.target for cell in self.cells if cell.is_open]
         unit = Unit(self.cells[0].op.name, lot, targets, settings.timeout, settings.on_gpu)
+        self.submitted += 1
         self.pending.append(pool.submit(sweep, unit))
 
     def collect(self) -> None:
@@ -71,10 +75,15 @@ def run_streams(
         if time.monotonic() > deadline:
             hungry = [stream for stream in hungry if not stream.pending and not _begun(stream)]
         if hungry and len(running) <= settings.jobs:
-            stream = min(hungry, key=lambda stream: len(stream.pending))
+            few = hungry[: max(OPS_AT_ONCE - 1, settings.jobs + 1)]
+            stream = min(few, key=lambda stream: len(stream.pending))
             stream.submit(pool, settings)
-            turns.remove(stream)
-            turns.append(stream)
+            # A run by time must reach every op early, and then stay with each for a while.
+            if (
+                settings.budget and stream.submitted.bit_count() == 1
+            ) or stream.submitted % _STAY == 0:
+                turns.remove(stream)
+                turns.append(stream)
         elif any(stream.pending for stream in streams):
             wait(running, return_when=FIRST_COMPLETED)
         else:

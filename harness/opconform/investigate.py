@@ -3,7 +3,7 @@
 import dataclasses
 import multiprocessing
 from collections.abc import Iterator, Sequence
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 from typing import NamedTuple
 
 import numpy as np
@@ -218,7 +218,8 @@ def _arb_agrees(claim: Claim) -> bool:
     receiver, sender = context.Pipe(duplex=False)
     process = context.Process(target=_confirm, args=(check, evidence, claim.verdict.where, sender))
     process.start()
-    figure = receiver.recv() if receiver.poll(_ARB_SECONDS) else None
+    is_done = receiver in wait([receiver, process.sentinel], _ARB_SECONDS)
+    figure = receiver.recv() if is_done else None
     process.kill()
     process.join()
     return figure is not None and not figure <= check.limit

@@ -61,8 +61,11 @@ def definitions(functions: Iterable[Callable[..., Any]]) -> list[str]:
         tree.returns = None
         for argument in tree.args.args:
             argument.annotation = None
-        for node in ast.walk(tree):
-            helper = function.__globals__.get(node.id) if isinstance(node, ast.Name) else None
+        names = [node.id for node in ast.walk(tree) if isinstance(node, ast.Name)]
+        used = [
+            function.__globals__.get(n) for n in names if n not in function.__code__.co_varnames
+        ]
+        for helper in (*(function.__defaults__ or ()), *used):
             if inspect.isfunction(helper) and helper is not function:
                 visit(helper)
         found[function.__name__] = ast.unparse(tree)

@@ -37,6 +37,8 @@ class Request(NamedTuple):
     arrays: dict[str, Any]
     options: dict[str, Any]
     calls: list[tuple[int, str]]
+    alone: bool = False
+    """Whether each call needs a process of its own."""
 
 
 class Worker(NamedTuple):
@@ -89,6 +91,17 @@ class Session:
 
         Once a call on some `topic` has hung, later ones on it get only a glance.
         """
+        shared = iter(self._run([r for r in requests if not r.alone], seconds, topic))
+        return [self._run_alone(r, seconds) if r.alone else next(shared) for r in requests]
+
+    def _run_alone(self, request: Request, seconds: float) -> list[Outcome]:
+        outcomes = []
+        for call in request.calls:
+            with Session(self._parent) as session:
+                outcomes += session._run([request._replace(calls=[call])], seconds, "")[0]
+        return outcomes
+
+    def _run(self, requests: Sequence[Request], seconds: float, topic: str) -> list[list[Outcome]]:
         wire = [(_encoded(r.arrays), _encoded(r.options), r.calls) for r in requests]
         results: list[list[Outcome]] = [[] for _ in requests]
         todo = [(index, call) for index, r in enumerate(requests) for call in range(len(r.calls))]

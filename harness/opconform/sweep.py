@@ -1,5 +1,6 @@
 """One unit of work: expand some recipes, call every target, and judge what comes back."""
 
+import collections
 import dataclasses
 import functools
 import math
@@ -25,6 +26,10 @@ _DRAWS = 12
 _RELATIVES = 5
 _GRID_POINTS = _DRAWS * (1 + _RELATIVES) * 2 // 3
 _MOST_REMEMBERED = 100_000
+_SESSIONS: dict[Worker, dict[str, Session]] = collections.defaultdict(dict)
+
+OPS_AT_ONCE = 4
+"""How many ops a job can take turns at without starting new children."""
 
 Source = Recipe | Stack
 """Where a stack comes from: a recipe, or a pinned case as it is."""
@@ -118,13 +123,21 @@ def request(op: Op[Any], stack: Stack, calls: Sequence[Call]) -> Request:
     """What a worker needs to make `calls`."""
     sources = {way: dealing.source(op, stack, *way) for way in {call[1:] for call in calls}}
     options = dealing.options_with_defaults(op, stack)
-    return Request(stack.arrays, options, [(call.member, sources[call[1:]]) for call in calls])
+    straying = {call.binding.corrupts for call in calls}
+    alone = any(corrupts and corrupts(op.complete(stack)) for corrupts in straying)
+    return Request(stack.arrays, options, [(c.member, sources[c[1:]]) for c in calls], alone)
 
 
-@functools.cache
-def session_at(worker: Worker) -> Session:
-    """This process's lasting session with a worker."""
-    return Session(worker)
+def session_at(worker: Worker, op: str) -> Session:
+    """This process's lasting session for one op. Only the latest few keep their children.
+
+    No child serves two ops, so memory that one has corrupted is never blamed on another.
+    """
+    sessions = _SESSIONS[worker]
+    sessions[op] = sessions.pop(op, None) or Session(worker)
+    for session in list(sessions.values())[:-OPS_AT_ONCE]:
+        session.close()
+    return sessions[op]
 
 
 class Prepared:
@@ -193,7 +206,7 @@ def _sweep_target(
             else:
                 work.append((place, one, calls, keys))
     requests = [request(op, one.stack, calls) for _, one, calls, _ in work]
-    results = session_at(target.worker(op)).run(requests, seconds, op.name)
+    results = session_at(target.worker(op), op.name).run(requests, seconds, op.name)
     for (place, one, calls, keys), outcomes in zip(work, results, strict=True):
         verdicts = one.verdicts(calls[: len(outcomes)], outcomes)
         records = [

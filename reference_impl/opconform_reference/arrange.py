@@ -115,7 +115,7 @@ def tensor_diag(diagonal: Array) -> Array:
 def tensor_diag_part_shape(input: Array) -> Shape:
     """The shape of `tensor_diag_part`'s answer."""
     half = tuple(input.shape[: input.ndim // 2])
-    if not half or input.ndim % 2:
+    if input.ndim % 2:
         raise RuleError(broken("even_rank", rank=input.ndim))
     require_shape("input", input, half * 2)
     return half

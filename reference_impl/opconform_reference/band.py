@@ -12,7 +12,7 @@ from opconform_reference import backend
 from opconform_reference.backend import Array
 from opconform_reference.integers import integers
 from opconform_reference.rules import Broken, RuleError, Shape, broken, require
-from opconform_reference.shapes import require_shape
+from opconform_reference.shapes import require_rank, require_shape
 from opconform_reference.work import offsets
 
 ALIGNMENTS = ("RIGHT_LEFT", "LEFT_LEFT", "LEFT_RIGHT", "RIGHT_RIGHT")
@@ -113,6 +113,7 @@ def matrix_set_diag(
 def band_to_set(input: Array, diagonal: Array, k: object, align: str) -> Band:
     """The band that `matrix_set_diag` writes. Raises for an invalid input."""
     band = band_of_matrix(input.shape, k, align=align)
+    require_rank(1, diagonal)
     require_shape("diagonal", diagonal, band.packed_shape)
     return band
 

@@ -27,8 +27,11 @@ def banded_system(bands: Array, rhs: Array, lower: bool) -> tuple[Array, Array]:
     rhs = rhs[..., None] if rhs.ndim == 1 else rhs
     require_rank(2, rhs)
     *batch, count, n = bands.shape
-    if not 0 < count <= n:
-        raise RuleError(broken("bands", count=count, side=n))
+    if not count:
+        raise RuleError(broken("empty"))
+    # Diagonals beyond the corner hold only padding.
+    count = max(min(count, n), 1)
+    bands = bands[..., :count, :] if lower else bands[..., -count:, :]
     require(rhs_rules((*batch, n), rhs.shape, broadcast=True))
     k = (1 - count, 0) if lower else (0, count - 1)
     return matrix_diag(bands if count > 1 else bands[..., 0, :], k, n, n, align="LEFT_RIGHT"), rhs

@@ -43,6 +43,9 @@ def shape(bands: NDArray, rhs: NDArray, lower: bool) -> Shape:
     return full[:-1] if rhs.ndim == 1 else full
 
 
+_NOT_EMPTY = (
+    shared.narrower("takes no empty array", lambda case: not case["bands"].size * case["rhs"].size),
+)
 _OPTIONS = ("lower", "adjoint")
 
 OP = Op(
@@ -58,13 +61,19 @@ OP = Op(
     value_rules=("singular",),
     refusal=systems.refusal,
     variant=lambda case: "a vector as right-hand side" if case["rhs"].ndim == 1 else "",
-    messages=wordings.of("rank", "bands", "rhs_rows", "batch", "singular"),
+    messages=wordings.of("rank", "empty", "rhs_rows", "batch", "singular"),
     bindings=[
-        Binding("tf.linalg.banded_triangular_solve", ("bands", "rhs", *_OPTIONS), dtypes=INEXACT),
+        Binding(
+            "tf.linalg.banded_triangular_solve",
+            ("bands", "rhs", *_OPTIONS),
+            dtypes=INEXACT,
+            departures=_NOT_EMPTY,
+        ),
         Binding(
             "tf.raw_ops.BandedTriangularSolve",
             keywords={"bands": "matrix"} | named("rhs", *_OPTIONS),
             dtypes=INEXACT,
+            departures=_NOT_EMPTY,
             when=lambda case: case["rhs"].ndim != 1,
         ),
     ],

@@ -59,7 +59,7 @@ OP = Op(
     refusal=shared.refusal_unless("ordinary"),
     messages=wordings.of("rank", "square", "order", "empty", "finite"),
     bindings=[
-        *both_ways("mx.np.linalg.cond", ("x",), named("p"), dtypes=REAL, note=FALLS_BACK),
+        *both_ways("mx.np.linalg.cond", ("x",), named("p"), dtypes=REAL, **FALLS_BACK),
         Binding("np.linalg.cond", ("x", "p"), dtypes=INEXACT),
     ],
 )

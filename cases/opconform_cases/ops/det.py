@@ -33,7 +33,9 @@ OP = Op(
         *estimates.near(determinants.LIMIT, determinants.exact(lambda det: det))[:2],
         shared.propagates("result"),
     ],
-    messages=wordings.of("rank", "square"),
+    value_rules=("finite",),
+    refusal=shared.refusal_unless_finite,
+    messages=wordings.of("rank", "square", "finite"),
     bindings=[
         Binding("tf.linalg.det", ("input",), dtypes=TF_FLOATS),
         Binding("tf.raw_ops.MatrixDeterminant", keywords=named("input"), dtypes=TF_FLOATS),

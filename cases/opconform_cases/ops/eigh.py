@@ -21,7 +21,7 @@ OP = Op(
     checks=[
         *spectra.hermitian_value_checks("e"),
         spectra.eigenvector_check(EIGH_LIMIT),
-        spectra.orthonormal("v", EIGH_LIMIT),
+        spectra.orthonormal("eigenvectors", "v", EIGH_LIMIT),
     ],
     value_rules=("finite",),
     refusal=shared.refusal_unless("ordinary"),

@@ -9,6 +9,7 @@ from opconform_cases import shared, spectra, wordings
 from opconform_cases.devices import HOST, Device
 from opconform_cases.dtypes import INEXACT, REAL
 from opconform_cases.fill import Shape
+from opconform_cases.measures import precision
 from opconform_cases.op import Binding, Layout, Op, Role, named
 from opconform_cases.operands import Operands
 from opconform_cases.recipes import choice
@@ -43,7 +44,7 @@ def expand(recipe: Bisected) -> Stack:
     arrays = recipe.fill(
         alpha=(1, n) if flaw == "matrix" else (n,), beta=(max(n - 1, 0) + (flaw == "long"),)
     )
-    select = {"select": "all", "no range": "i", "backward": "i", "outside": "i"}.get(
+    select = {"select": "x", "no range": "i", "backward": "i", "outside": "i"}.get(
         flaw or "", recipe.select
     )
     low = recipe.inner % max(n, 1)
@@ -64,6 +65,8 @@ def facts(case: Case, device: Device) -> Case:
     values, allowed = found["expected"], found["allowed"] + (case["tol"] or 0) / EIGH_LIMIT
     chosen = selection(values, case["select"], case["select_range"])
     ends = np.array(case["select_range"] if case["select"] == "v" else [])
+    # Bisection starts from the ends of the interval.
+    allowed = allowed + precision(case["alpha"])[0] * abs(ends).max(initial=0)
     is_clear = (abs(values[:, None] - ends) > 2 * EIGH_LIMIT * allowed).all()
     return found | {"expected": values[chosen], "allowed": allowed, "is_clear": is_clear}
 
@@ -91,7 +94,7 @@ OP = Op(
     checks=[
         *spectra.hermitian_value_checks("e"),
         spectra.eigenvector_check(EIGH_LIMIT),
-        spectra.orthonormal("v", EIGH_LIMIT),
+        spectra.orthonormal("eigenvectors", "v", EIGH_LIMIT),
     ],
     value_rules=("finite",),
     refusal=shared.refusal_unless("ordinary"),
@@ -104,7 +107,7 @@ OP = Op(
             named(*_OPTIONS),
             explicit=True,
             dtypes=REAL,
-            when=lambda case: dtype_of(case) in REAL,
+            when=lambda case: dtype_of(case) in REAL and len(case["alpha"]) > 1,
         ),
     ],
 )

@@ -39,7 +39,9 @@ def facts(case: Case, device: Device) -> Case:
     modest = norm1(a) < 0.001 / eps + 1
     half = device.answer(expm, {"input": np.where(modest[..., None, None], a / 2, 0)})
     hump = np.fmax(norm1(half) ** 2, norm1(half @ half))
-    allowed = a.shape[-1] * (eps * np.fmax(norm1(a), 1) * hump + tiny)
+    # The terms of a Padé approximant cancel, up to the norm at which a method starts to scale.
+    growth = np.fmax(norm1(a), 1) * np.exp(np.fmin(norm1(a), 4))
+    allowed = a.shape[-1] * (eps * growth * hump + tiny)
     judged = modest & (hump < most / 1024)
     return estimate(half @ half, allowed[..., None, None], judged[..., None, None]) | {
         "poisoned": has_nan(a)
@@ -67,6 +69,12 @@ OP = Op(
     bindings=[
         Binding("tf.linalg.expm", ("input",), dtypes=TF_FLOATS),
         shared.removed("MatrixExponential", input="input"),
-        Binding("scipy.linalg.expm", ("input",), dtypes=INEXACT, when=shared.lapack_takes),
+        Binding(
+            "scipy.linalg.expm",
+            ("input",),
+            dtypes=INEXACT,
+            when=shared.lapack_takes,
+            departures=(shared.lenient("takes a number for a matrix", "rank"),),
+        ),
     ],
 )

@@ -54,7 +54,9 @@ OP = Op(
     facts=determinants.log_facts,
     batched=True,
     checks=determinants.log_checks("result"),
-    messages=wordings.of("rank", "square"),
+    value_rules=("finite",),
+    refusal=shared.refusal_unless_finite,
+    messages=wordings.of("rank", "square", "finite"),
     # Older releases go by Cholesky's factor, and document that.
     bindings=[_TF(versions=">=2.22.dev0"), _TF(versions="<2.22.dev0", when=_is_definite)],
 )

@@ -6,14 +6,14 @@ import numpy as np
 
 from opconform_cases import estimates, exact_algebra, shared, wordings
 from opconform_cases.devices import Device
-from opconform_cases.dtypes import COMPLEX, INEXACT, REAL, NDArray
+from opconform_cases.dtypes import COMPLEX, REAL, NDArray
 from opconform_cases.estimates import estimate
-from opconform_cases.functions import COMPLEX_IF_NEEDED, Argument, has_nan, resolvent
+from opconform_cases.functions import Argument, has_nan, resolvent
 from opconform_cases.matrices import general
 from opconform_cases.measures import double, norm1, precision
 from opconform_cases.op import Binding, Op, Role, named
 from opconform_cases.recipes import choice
-from opconform_cases.stack import Case, Stack
+from opconform_cases.stack import Case, Stack, dtype_of
 from opconform_reference import logm
 from opconform_reference.shapes import square_shape
 
@@ -60,6 +60,11 @@ OP = Op(
     bindings=[
         Binding("tf.linalg.logm", ("input",), dtypes=COMPLEX),
         Binding("tf.raw_ops.MatrixLogarithm", keywords=named("input"), dtypes=COMPLEX),
-        Binding("scipy.linalg.logm", ("input",), dtypes=INEXACT, departures=(COMPLEX_IF_NEEDED,)),
+        Binding(
+            "scipy.linalg.logm",
+            ("input",),
+            dtypes=COMPLEX,
+            when=lambda case: dtype_of(case) in COMPLEX,
+        ),
     ],
 )

@@ -121,7 +121,7 @@ OP = Op(
         dataclasses.replace(
             shared.removed("BatchMatrixSolveLs", **named(*_BOTH)), extra="l2_regularizer=0.0"
         ),
-        _LIKE_NUMPY("mx.np.linalg.lstsq", versions=shared.MX1, extra="rcond=None", note=FALLS_BACK),
+        _LIKE_NUMPY("mx.np.linalg.lstsq", versions=shared.MX1, extra="rcond=None", **FALLS_BACK),
         _LIKE_NUMPY("mx.np.linalg.lstsq", versions=shared.MX2, extra="None"),
         _LIKE_NUMPY("mx.np.linalg.lstsq", versions=shared.MX2),
         _LIKE_NUMPY("np.linalg.lstsq", dtypes=INEXACT),

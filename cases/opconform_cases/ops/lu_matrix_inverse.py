@@ -20,6 +20,7 @@ OP = Op(
     checks=systems.checks(inverse=True),
     value_rules=("singular",),
     refusal=systems.refusal,
+    variant=systems.index_variant,
     messages=wordings.of("rank", "square", "shape", "permutation", "singular"),
     bindings=[
         Binding(

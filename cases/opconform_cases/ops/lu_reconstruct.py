@@ -1,6 +1,6 @@
 """lu_reconstruct: the matrices that LU factors stand for."""
 
-from opconform_cases import shared, sums, wordings
+from opconform_cases import shared, sums, systems, wordings
 from opconform_cases.dense import Factored
 from opconform_cases.dtypes import REAL
 from opconform_cases.op import Binding, Op, Role
@@ -19,6 +19,7 @@ OP = Op(
     layout=shared.shaped(factored_shape),
     facts=sums.facts(lu_reconstruct, factors=2),
     checks=sums.checks(lu_reconstruct),
+    variant=systems.index_variant,
     messages=wordings.of("rank", "square", "shape", "permutation"),
     bindings=[Binding("tf.linalg.lu_reconstruct", _ALL, dtypes=REAL)],
 )

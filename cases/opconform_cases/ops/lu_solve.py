@@ -38,6 +38,7 @@ OP = Op(
     checks=systems.checks(),
     value_rules=("singular",),
     refusal=systems.refusal,
+    variant=systems.index_variant,
     messages=wordings.of("rank", "square", "rhs_rows", "batch", "shape", "permutation", "singular"),
     bindings=[Binding("tf.linalg.lu_solve", (*_TENSORS, "validate_args"), dtypes=REAL)],
 )

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Callable
 
-from opconform_cases import sums, wordings
+from opconform_cases import shared, sums, wordings
 from opconform_cases.dtypes import EVERY, REAL
 from opconform_cases.fill import Shape
 from opconform_cases.op import Binding, Layout, Op, Role, named
@@ -70,6 +70,13 @@ def _are_matrices(case: Case) -> bool:
 
 
 DOCUMENTED = (*TF_FLOATS, "int32")
+SPARSE_MATRICES = shared.narrower(
+    "takes the sparse hints only for plain matrices",
+    lambda case: (
+        (case["a_is_sparse"] or case["b_is_sparse"])
+        and case["expected"].ndim > 1 + ("adjoint_b" in case)
+    ),
+)
 _TURNED = ("transpose_a", "transpose_b", "adjoint_a", "adjoint_b")
 _HINTS = ("a_is_sparse", "b_is_sparse")
 _BATCHED = {"a": "x", "b": "y", "adjoint_a": "adj_x", "adjoint_b": "adj_y"}
@@ -89,7 +96,12 @@ OP = Op(
     variant=lambda case: "a sparse hint" if any(case[hint] for hint in _HINTS) else "",
     messages=wordings.of("rank", "inner", "batch", "option"),
     bindings=[
-        _TF("tf.linalg.matmul", ("a", "b"), named(*_TURNED, *_HINTS, "output_type")),
+        _TF(
+            "tf.linalg.matmul",
+            ("a", "b"),
+            named(*_TURNED, *_HINTS, "output_type"),
+            departures=(SPARSE_MATRICES,),
+        ),
         _TF("tf.raw_ops.MatMul", keywords=named("a", "b", *_TURNED[:2]), when=_ranks(0, 1, 2)),
         _TF(
             "tf.raw_ops.BatchMatMul",
@@ -102,7 +114,13 @@ OP = Op(
             keywords=_BATCHED | {"output_type": "Tout"},
             only_with=("output_type",),
         ),
-        Binding("mx.np.matmul", ("a", "b"), dtypes=REAL, when=_are_matrices),
+        Binding(
+            "mx.np.matmul",
+            ("a", "b"),
+            dtypes=REAL,
+            corrupts=lambda case: max(case["a"].ndim, case["b"].ndim) > 5,
+            when=_are_matrices,
+        ),
         Binding("np.linalg.matmul", ("a", "b"), dtypes=EVERY, when=_are_matrices),
     ],
 )

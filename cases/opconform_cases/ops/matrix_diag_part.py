@@ -155,7 +155,7 @@ OP = Op(
             ("input",),
             {"k": "offset"},
             dtypes=shared.MXNET_DTYPES,
-            when=one_diagonal,
+            when=lambda case: _matrix(case) or case["k"] == 0,
             versions=shared.MX2,
             departures=_EMPTY_OUTSIDE,
         ),

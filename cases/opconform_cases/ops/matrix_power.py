@@ -64,7 +64,7 @@ OP = Op(
     refusal=shared.refusal_unless("regular"),
     messages=wordings.of("rank", "square", "singular"),
     bindings=[
-        Binding("mx.np.linalg.matrix_power", ("a", "n"), dtypes=REAL, note=FALLS_BACK),
+        Binding("mx.np.linalg.matrix_power", ("a", "n"), dtypes=REAL, **FALLS_BACK),
         Binding("np.linalg.matrix_power", ("a", "n"), dtypes=INEXACT),
     ],
 )

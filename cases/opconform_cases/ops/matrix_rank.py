@@ -8,7 +8,7 @@ import numpy as np
 from opconform_cases import exact_algebra, shared, spectra, wordings
 from opconform_cases.dense import Oblong
 from opconform_cases.devices import Device
-from opconform_cases.dtypes import INEXACT, REAL, NDArray
+from opconform_cases.dtypes import COMPLEX, HALF, INEXACT, REAL, NDArray
 from opconform_cases.fill import TOP
 from opconform_cases.matrices import general
 from opconform_cases.op import Binding, Check, Departure, Op, Role, both_ways, named
@@ -23,7 +23,8 @@ from opconform_reference.shapes import matrix_shape
 class Ranked(Oblong):
     """Matrices, and the threshold."""
 
-    scale: float = choice(*(0.0,) * 12, 0.2, -0.2, 0.6, -0.6, 0.9, -0.9, -1.15, TOP, TOP)
+    scale: float = choice(*(0.0,) * 12, 0.2, -0.2, 0.6, -0.6, 0.9, -0.9, -1.15, *(TOP,) * 4)
+    dtype: str = choice(*REAL * 6, *COMPLEX, *HALF)
     tol: float | None = choice(None, None, None, None, 0.01, 0.5, 3.0, 0.0)
     validate_args: bool | None = choice(*(None,) * 8, False, True)
 
@@ -78,8 +79,11 @@ OP = Op(
     messages=wordings.of("rank", "finite"),
     bindings=[
         Binding("tf.linalg.matrix_rank", ("a", "tol", "validate_args"), dtypes=REAL),
-        *_MXNET(named("tol"), versions=shared.MX1, note=FALLS_BACK),
+        *_MXNET(named("tol"), versions=shared.MX1, **FALLS_BACK),
         *_MXNET({"tol": "rtol"}, versions=shared.MX2),
+        _MXNET(
+            {"tol": "rtol"}, versions=shared.MX2, spell={"tol": "mx.np.array({}, dtype=a.dtype)"}
+        )[1],
         Binding("np.linalg.matrix_rank", ("a", "tol"), dtypes=INEXACT, departures=_LIKE_NUMPY),
     ],
 )

@@ -3,7 +3,7 @@
 from opconform_cases import shared, sums, wordings
 from opconform_cases.dtypes import EVERY
 from opconform_cases.op import Binding, Op, Role, both_ways, named
-from opconform_cases.ops.matmul import DOCUMENTED, Product
+from opconform_cases.ops.matmul import DOCUMENTED, SPARSE_MATRICES, Product
 from opconform_reference import matvec
 from opconform_reference.products import matvec_shape
 
@@ -25,6 +25,7 @@ OP = Op(
             named(*_OPTIONS),
             dtypes=DOCUMENTED,
             default_settings=True,
+            departures=(SPARSE_MATRICES,),
         ),
         Binding("np.matvec", ("a", "b"), dtypes=EVERY, versions=">=2.2"),
     ],

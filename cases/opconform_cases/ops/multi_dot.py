@@ -50,7 +50,7 @@ OP = Op(
     checks=sums.checks(multi_dot),
     messages=wordings.of("sequence", "exact_rank", "inner"),
     bindings=[
-        Binding("mx.np.linalg.multi_dot", ("arrays",), dtypes=REAL, note=FALLS_BACK),
+        Binding("mx.np.linalg.multi_dot", ("arrays",), dtypes=REAL, **FALLS_BACK),
         Binding("np.linalg.multi_dot", ("arrays",), dtypes=EVERY),
     ],
 )

@@ -34,7 +34,10 @@ OP = Op(
     expand=lambda r: r.stack("tensor", of_matrices=r.axes in TWO_AXES, keepdims=False),
     layout=layout,
     facts=facts,
-    checks=[*norms.checks(of_either, "norm"), *norms.quotient_checks("normalized", exactly)],
+    checks=[
+        *norms.checks(of_either, "norm"),
+        *norms.quotient_checks("normalized", exactly),
+    ],
     messages=wordings.of("order", "axis_range", "axis_repeat"),
     bindings=[
         Binding(

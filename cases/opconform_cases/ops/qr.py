@@ -48,7 +48,7 @@ OP = Op(
             "Q R equal to A within rounding",
             30,
         ),
-        spectra.orthonormal("q", 30),
+        spectra.orthonormal("factors", "q", 30),
         Check("triangle", below_diagonal, "leaves junk below the diagonal of r", "zeros there"),
         shared.propagates("r"),
     ],
@@ -58,7 +58,7 @@ OP = Op(
     bindings=[
         Binding("tf.linalg.qr", _BOTH, dtypes=TF_FLOATS),
         Binding("tf.raw_ops.Qr", keywords=named(*_BOTH), dtypes=TF_FLOATS),
-        _MODE("mx.np.linalg.qr", versions=shared.MX1, note=FALLS_BACK),
+        _MODE("mx.np.linalg.qr", versions=shared.MX1, **FALLS_BACK),
         _MODE("mx.np.linalg.qr", versions=shared.MX2, when=lambda case: not case["full_matrices"]),
         _MODE("np.linalg.qr", dtypes=INEXACT),
     ],

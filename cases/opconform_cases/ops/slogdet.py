@@ -26,10 +26,12 @@ OP = Op(
     facts=determinants.log_facts,
     batched=True,
     checks=[
-        *estimates.near(determinants.LIMIT, _SIGN, "sign", "signs", "_sign")[:2],
         *determinants.log_checks("log_abs"),
+        *estimates.near(determinants.LIMIT, _SIGN, "sign", "signs", "_sign")[:2],
     ],
-    messages=wordings.of("rank", "square"),
+    value_rules=("finite",),
+    refusal=shared.refusal_unless_finite,
+    messages=wordings.of("rank", "square", "finite"),
     bindings=[
         _TF("tf.linalg.slogdet", ("input",)),
         _TF("tf.raw_ops.LogMatrixDeterminant", keywords=named("input")),

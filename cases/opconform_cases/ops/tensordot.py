@@ -1,12 +1,13 @@
 """tensordot: sum over pairs of axes of two arrays."""
 
 import dataclasses
+import functools
 from typing import Any
 
 from opconform_cases import shared, sums, wordings
 from opconform_cases.dtypes import EVERY, REAL
 from opconform_cases.fill import Shape
-from opconform_cases.op import Binding, Op, Role, named
+from opconform_cases.op import Binding, Departure, Op, Role, named
 from opconform_cases.operands import Operands
 from opconform_cases.recipes import choice
 from opconform_cases.stack import Stack
@@ -53,6 +54,19 @@ def expand(recipe: Contraction) -> Stack:
     return Stack(recipe.fill(a=a, b=b), {"axes": axes})
 
 
+_NEGATIVE = (
+    Departure(
+        "validation",
+        "takes a negative count for 0",
+        ("option",),
+        lambda case, outputs: case["axes"] == -1,
+    ),
+)
+_MXNET = functools.partial(
+    Binding,
+    dtypes=REAL,
+    corrupts=shared.breaks(tensordot_shape, "option", "axis_range", "axis_repeat"),
+)
 _ALL = ("a", "b", "axes")
 
 OP = Op(
@@ -66,17 +80,14 @@ OP = Op(
     messages=wordings.of("inner", "option", "axis_range", "axis_repeat"),
     bindings=[
         Binding("tf.linalg.tensordot", _ALL, dtypes=REAL, default_settings=True),
-        Binding("mx.np.tensordot", _ALL, dtypes=REAL),
-        Binding(
-            "mx.np.linalg.tensordot", _ALL[:2], named("axes"), dtypes=REAL, versions=shared.MX2
-        ),
-        Binding(
+        _MXNET("mx.np.tensordot", _ALL, departures=_NEGATIVE),
+        _MXNET("mx.np.linalg.tensordot", _ALL[:2], named("axes"), versions=shared.MX2),
+        _MXNET(
             "mx.np.linalg.tensordot",
             _ALL[:2],
-            dtypes=REAL,
             versions=shared.MX2,
             implies={"axes": 2},
         ),
-        Binding("np.linalg.tensordot", _ALL[:2], named("axes"), dtypes=EVERY),
+        Binding("np.linalg.tensordot", _ALL[:2], named("axes"), dtypes=EVERY, departures=_NEGATIVE),
     ],
 )

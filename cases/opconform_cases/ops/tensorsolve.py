@@ -53,7 +53,13 @@ OP = Op(
     refusal=systems.refusal,
     messages=wordings.of("square", "shape", "axis_range", "singular"),
     bindings=[
-        *both_ways("mx.np.linalg.tensorsolve", ("a", "b"), named("axes"), dtypes=REAL),
+        *both_ways(
+            "mx.np.linalg.tensorsolve",
+            ("a", "b"),
+            named("axes"),
+            dtypes=REAL,
+            corrupts=shared.breaks(tensor_system, "axis_range"),
+        ),
         Binding("np.linalg.tensorsolve", ("a", "b", "axes"), dtypes=INEXACT),
     ],
 )

@@ -54,8 +54,9 @@ def deal(op: Op[Any], stack: Stack, bindings: Sequence[Binding], turn: int = 0) 
             calls.append(Call(0, binding, forms[0]))
         else:
             own = [form for form in forms if form in binding.forms]
-            varies = _has_scalars(op, binding, stack)
-            ways += [(binding, form) for form in (own if varies else own[:1])]
+            if not _has_scalars(op, binding, stack):
+                own = own[: 2 if binding.converts and stack.arrays else 1]
+            ways += [(binding, form) for form in own]
     # Integers this large often crash or hang, which is costly, and do so whichever way they go.
     count = min(2, len(ways)) if stack.beyond_int32 else max(stack.size, len(ways))
     for index in range(count if ways else 0):
@@ -162,7 +163,8 @@ def _source(
         Role.AXES: "tuple({})",
         Role.DTYPE: dialect.dtype,
     }
-    tensors = [name for name, role in passed if role is Role.TENSOR]
+    as_they_are = binding.converts and form == "numpy"
+    tensors = [name for name, role in passed if role is Role.TENSOR and not as_they_are]
     spelt = gathered({name: spellings.get(role, "{}").format(name) for name, role in passed})
     arguments = [
         (f"{binding.keywords[name]}=" if name in binding.keywords else "")

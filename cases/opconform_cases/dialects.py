@@ -40,6 +40,8 @@ class Dialect:
     forms: tuple[Form, ...] = ("python", "numpy")
     holds: tuple[str, ...] = EVERY
     """The dtypes that its tensors can be asked to have."""
+    converting: tuple[str, ...] = ()
+    """The beginnings of the names of functions that choose a dtype for a NumPy array themselves."""
     scope: str = ""
     """A context manager that places new tensors and ops."""
     placed: str = ""
@@ -96,6 +98,7 @@ TENSORFLOW = Dialect(
     r"|Could not satisfy (explicit )?device specification",
     dtype="tf.as_dtype({})",
     forms=("python", "numpy", "tensor"),
+    converting=("tf.linalg.",),
     devices={
         "cpu": {},
         "gpu": {

@@ -144,6 +144,11 @@ class Binding:
         return dialect.on(self.device) if self.device else dialect
 
     @functools.cached_property
+    def converts(self) -> bool:
+        """Whether it makes tensors of NumPy arrays itself. In the form "numpy" it gets those."""
+        return self.name.startswith(self.dialect.converting)
+
+    @functools.cached_property
     def takes(self) -> tuple[str, ...]:
         """The op's arguments that it can pass."""
         return (*self.positional, *self.keywords)
@@ -152,6 +157,11 @@ class Binding:
 def named(*arguments: str) -> dict[str, str]:
     """Keywords that the framework spells as the reference does."""
     return {argument: argument for argument in arguments}
+
+
+def notes(bindings: Sequence[Binding]) -> list[str]:
+    """The notes of some bindings, as sentences."""
+    return list(dict.fromkeys(f"{b.name} {b.note}." for b in bindings if b.note))
 
 
 def both_ways(

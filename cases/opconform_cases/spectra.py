@@ -148,7 +148,6 @@ def general_value_checks(output: str) -> list[Check]:
         shared.residual(
             "eigenvalues", wrong_traces, "misses an eigenvalue", expects, EIG_LIMIT, e=output
         ),
-        shared.propagates(output),
     ]
 
 

@@ -167,7 +167,8 @@ class Cell:
                     blamed = True
                 clarity = (SEVERITY[verdict.kind], verdict.is_marginal, verdict.suspected)
                 # A regression is not shrunk, so there the size of the input matters most.
-                rank = (*clarity, 0 if before else record.key[1], swept.weight, len(self.seen))
+                way = (0, 0) if before else (record.key[1], record.key[2] == "numpy")
+                rank = (*clarity, *way, swept.weight, len(self.seen))
                 group.offer(Witness(rank, sources, record, verdict, before))
             elif verdict.kind != "conforms":
                 remark = Remark(verdict.kind, binding, verdict.says, verdict.cause)

@@ -41,6 +41,9 @@ class Claim:
         given = f"input that breaks the rule '{cause}'" if cause in RULES else cause
         text = f"{self.trial.call.binding.name} {self.verdict.says}"
         text += f", given {given}" if cause and cause not in EVERY else ""
+        call = self.trial.call
+        if call.binding.converts and call.form == "numpy" and self.trial.judge.stack.arrays:
+            text += ", when it is passed NumPy arrays"
         if self.earlier:
             return f"{text}, but only after other calls."
         if self.repeats > 1:

@@ -236,7 +236,8 @@ def ops() -> None:
     from opconform_cases.ops import OPS
 
     for op in OPS.values():
-        terminal.say(f"{op.name}  ({op.cases:,} cases by default)", "bold")
+        host = "; its reference computes on the host, even for a GPU" if op.on_host else ""
+        terminal.say(f"{op.name}  ({op.cases:,} cases by default{host})", "bold")
         for framework in dict.fromkeys(binding.dialect.name for binding in op.bindings):
             names = dict.fromkeys(b.name for b in op.bindings if b.dialect.name == framework)
             terminal.say(f"  {framework:<11} {', '.join(names)}")

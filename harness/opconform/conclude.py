@@ -9,6 +9,7 @@ from opconform.errors import TargetError
 from opconform.investigate import Inquiry, investigate
 from opconform.settings import Settings
 from opconform.targets import Target
+from opconform_cases.op import notes
 from opconform_cases.outcomes import SEVERITY
 from opconform_reports import model
 
@@ -128,4 +129,5 @@ def _cell(cell: Cell) -> model.Cell:
             for remark, count in sorted(cell.remarks.items())
         ],
         exhausted=cell.exhausted,
+        notes=notes(cell.target.bindings(cell.op)),
     )

@@ -93,6 +93,10 @@ class Holding(Cell):
     def _filed(self, verdict: Verdict, comparison: Comparison) -> tuple[Verdict, Before | None]:
         if not verdict.is_defect:
             return verdict, None
+        plain = self.known.get(self._id(Signature(verdict.check, "")))
+        if plain and plain.kind == "nondeterministic":
+            # It strikes other calls each time, so no one call can be worse than it was.
+            return verdict._replace(cause=""), None
         doubted = self._id(Signature(verdict.check, verdict.cause)) in self._cases.doubted
         if not self._knows(verdict) and not doubted:
             # If the baseline had it here, its entry was taken out of the file to stop accepting it.

@@ -46,6 +46,8 @@ class Cell(Struct):
     remarks: list[Remark]
     exhausted: bool = False
     """Whether the op ran out of distinct inputs before the count was reached."""
+    notes: list[str] = []
+    """What a reader must know to weigh the tally."""
 
 
 class Grid(Struct):

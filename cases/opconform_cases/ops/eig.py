@@ -16,10 +16,15 @@ from opconform_reference.work import complex_name
 # LAPACK scales rows against columns where they differ in size, and is accurate for that matrix.
 _BALANCING = dataclasses.replace(
     spectra.eigenvector_check(EIG_LIMIT),
-    name="balancing",
     says="returns eigenvectors with a large residual where rows and columns differ in size",
     kind="undecided",
 )
+_PAIRS = [
+    *spectra.general_value_checks("e"),
+    spectra.eigenvector_check(EIG_LIMIT, "balanced"),
+    shared.stays_finite("eigenvectors", "v"),
+    _BALANCING,
+]
 _UNIT = Check(
     "length",
     not_unit_length,
@@ -39,11 +44,9 @@ OP = Op(
     facts=spectra.eig_facts,
     batched=True,
     checks=[
-        *spectra.general_value_checks("e"),
-        spectra.eigenvector_check(EIG_LIMIT, "balanced"),
-        shared.stays_finite("eigenvectors", "v"),
-        _BALANCING,
+        *(dataclasses.replace(check, name="eigenpairs") for check in _PAIRS),
         _UNIT,
+        shared.propagates("e"),
     ],
     value_rules=("finite",),
     refusal=shared.refusal_unless("ordinary"),

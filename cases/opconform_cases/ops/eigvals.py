@@ -18,7 +18,7 @@ OP = Op(
     layout=shared.shaped(eigen_shapes, result=complex_name),
     facts=spectra.eig_facts,
     batched=True,
-    checks=spectra.general_value_checks("result"),
+    checks=[*spectra.general_value_checks("result"), shared.propagates("result")],
     value_rules=("finite",),
     refusal=shared.refusal_unless("ordinary"),
     messages=wordings.of("rank", "square", "finite"),

@@ -1,6 +1,7 @@
 """tensorsolve: a linear system whose unknown and right-hand side have several axes."""
 
 import dataclasses
+import functools
 import math
 
 import numpy as np
@@ -40,12 +41,17 @@ def facts(case: Case, device: Device) -> Case:
     )
 
 
+_MXNET = functools.partial(
+    both_ways, "mx.np.linalg.tensorsolve", ("a", "b"), named("axes"), dtypes=REAL
+)
+_OVERRUNS = "corrupts the heap and so crashes later calls; here each call has a process of its own"
+
 OP = Op(
     reference=tensorsolve,
     arguments={"a": Role.TENSOR, "b": Role.TENSOR, "axes": Role.AXES},
     recipe=Reordered,
     expand=expand,
-    cases=400,
+    cases=300,
     layout=shared.shaped(lambda a, b, axes: tensor_system(a, b, axes)[1]),
     facts=facts,
     checks=systems.checks(factors=True),
@@ -53,13 +59,8 @@ OP = Op(
     refusal=systems.refusal,
     messages=wordings.of("square", "shape", "axis_range", "singular"),
     bindings=[
-        *both_ways(
-            "mx.np.linalg.tensorsolve",
-            ("a", "b"),
-            named("axes"),
-            dtypes=REAL,
-            corrupts=shared.breaks(tensor_system, "axis_range"),
-        ),
+        *_MXNET(versions=shared.MX1, corrupts=shared.breaks(tensor_system, "axis_range")),
+        *_MXNET(versions=shared.MX2, corrupts=lambda case: True, note=_OVERRUNS),
         Binding("np.linalg.tensorsolve", ("a", "b", "axes"), dtypes=INEXACT),
     ],
 )

@@ -105,7 +105,8 @@ class Triangular(System):
         a = general(self)
         if not self.unread or a.ndim < 3:
             return a
-        read = np.tri(*a.shape[-2:], dtype=bool) if lower else ~np.tri(*a.shape[-2:], -1, bool)
+        rows, cols = np.indices(a.shape[-2:])
+        read = rows >= cols if lower else rows <= cols
         return np.where(read, a, np.array(0 if self.unread == "zeros" else np.nan, a.dtype))
 
 

@@ -51,7 +51,7 @@ def log_facts(case: Case, device: Device) -> Case:
 
 
 def _poisoned(a: NDArray) -> NDArray:
-    """Beside zeros, NaN may never meet a pivot, and a zero pivot may end the work before it does."""
+    """Beside zeros, NaN may never meet a pivot, or a zero pivot may end the work first."""
     return np.asarray(np.isnan(double(a)).any(axis=(-2, -1)) & (a != 0).all(axis=(-2, -1)))
 
 

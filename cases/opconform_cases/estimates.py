@@ -49,7 +49,8 @@ def near(
 ) -> list[Check]:
     """The checks of one output, whose facts end in `suffix`.
 
-    `what` names its entries. `exactly` gives the expected values as Arb vouches for them, or None if it cannot.
+    `what` names its entries. `exactly` gives the expected values as Arb vouches for them, or None
+    if it cannot.
     """
     on = {"result": output, "expected": f"expected{suffix}", "allowed": f"allowed{suffix}"}
 

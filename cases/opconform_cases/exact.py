@@ -1,4 +1,4 @@
-"""The incomplete beta function in rigorous arithmetic, to confirm a finding and to test the reference."""
+"""The incomplete beta function in rigorous arithmetic, to confirm findings and the reference."""
 
 import math
 from typing import Any, TypeAlias

@@ -32,7 +32,7 @@ class Argument(Dense):
 
 
 def resolvent(a: NDArray, like: NDArray, device: Device) -> tuple[NDArray, NDArray]:
-    """Whether each matrix is clear of having an eigenvalue at or left of zero, whatever the rounding.
+    """Whether no rounding can give a matrix an eigenvalue at or left of zero.
 
     Also the condition of its logarithm, |A| times the integral of |(A + t)⁻¹|² over t from 0.
     """

@@ -130,9 +130,9 @@ def facts(plan: Callable[..., Reduction]) -> Callable[[Case, Device], Case]:
 
     def of_case(case: Case, device: Device) -> Case:
         x, asked = arrays_of(case)[0], by_name(plan, case)
-        return estimate(
-            *(a.reshape(asked.shape(x, case["keepdims"])) for a in estimated(x, asked, device))
-        )
+        shape = asked.shape(x, case["keepdims"])
+        expected, allowed = estimated(x, asked, device)
+        return estimate(expected.reshape(shape), allowed.reshape(shape))
 
     return of_case
 

@@ -119,7 +119,7 @@ class Binding:
     spell: Mapping[str, str] = dataclasses.field(default_factory=dict)
     """How to write an argument that it takes in another form."""
     returns: str = ""
-    """Makes the reference's outputs of its own, which are the NumPy arrays `{0}`, `{1}` and so on."""
+    """Makes the reference's outputs of its own: the NumPy arrays `{0}`, `{1}` and so on."""
     fetch: str = ""
     """Replaces the dialect's way to make NumPy arrays of its outputs."""
     corrupts: Callable[[Case], bool] | None = None
@@ -167,7 +167,7 @@ def notes(bindings: Sequence[Binding]) -> list[str]:
 def both_ways(
     name: str, required: tuple[str, ...], optional: Mapping[str, str], **fields: Any
 ) -> tuple[Binding, Binding]:
-    """A binding that gets its optional arguments by keyword, and its twin that gets them in order."""
+    """A binding that gets its optional arguments by keyword, and a twin that has them in order."""
     return (
         Binding(name, required, optional, **fields),
         Binding(name, (*required, *optional), only_with=tuple(optional), **fields),

@@ -144,7 +144,8 @@ class Recipe:
         """
         fields = cls.options(DEFAULT_MAX_DIM)
         sides = [field.name for field in dataclasses.fields(cls) if "most" in field.metadata]
-        calm = {"flaw": None, "spoil": None, "scale": 0.0, "batch": (2,), "dtype": "float64"}
+        calm: dict[str, Any] = {"flaw": None, "spoil": None, "scale": 0.0}
+        calm |= {"batch": (2,), "dtype": "float64"}
         calm = {name: value for name, value in calm.items() if value in fields.get(name, ())}
         calm |= dict(zip(sides, itertools.cycle((3, 4, 2)), strict=False))
         points = [calm | dict.fromkeys(sides, 0) | {"batch": ()}]

@@ -55,7 +55,7 @@ def _described(values: NDArray, like: NDArray, side: int) -> Singular:
 
 
 def standing(a: NDArray, ordinary: NDArray | None = None) -> Case:
-    """Which matrices are `poisoned`, and which `ordinary`: by default, those with room to reflect."""
+    """Which matrices are `poisoned`, and which `ordinary`: by default, with room to reflect."""
     if ordinary is None:
         ordinary = abs(double(a)).sum(axis=(-2, -1)) < precision(a)[2] / 4
     side = np.full(ordinary.shape, max(a.shape[-2:]))

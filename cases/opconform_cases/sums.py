@@ -52,7 +52,7 @@ def facts(
         roomy = 4 * terms * top**count < most
         expected = device.answer(reference, mapped(double, plain))
         if not np.isfinite(sizes).all():
-            # A library may skip a product with zero, so only the others must spread what is not finite.
+            # A library may skip a product with zero, so only the others must spread NaN.
             marks = summed(lambda a: np.where(np.isfinite(a), abs(a) > 2 * tiny, _MARK))
             must_spread = (marks >= _MARK) & ~np.isfinite(expected)
             allowed, roomy = (

@@ -82,7 +82,7 @@ def checks(*, inverse: bool = False, factors: bool = False) -> list[Check]:
         shared.residual(
             "solution",
             inverse_residual if inverse else solve_residual,
-            f"returns {'a matrix that is no inverse' if inverse else 'values that are no solution'}",
+            "returns a matrix that is no inverse" if inverse else "returns a false solution",
             f"A X equal to {'the identity' if inverse else 'B'} within rounding",
             30,
         ),

@@ -12,13 +12,15 @@ MESSAGES: dict[str, tuple[str, ...]] = {
         r"must have (rank )?at least (?P<least>\d)(, but| dimensions)|with 2 or more dimensions",
         r"[Ii]nput must be 1- or 2-d|input must be 1d or 2d|Dimension out of range",
         _NO_SQUARE,
-        r"ndims must be >= (?P<least>\d)|must be at least (rank \d|\dD)|should be a \(batch\) matrix",
+        r"ndims must be >= (?P<least>\d)|must be at least (rank \d|\dD)"
+        r"|should be a \(batch\) matrix",
         r"Multiplication by scalars is not allowed|must have the same rank|has different ndims",
     ),
     "square": (
         r"must be squares?, got ?(?P<rows>\d+) != (?P<cols>\d+)",
         r"must be a square matrix|must be batches of square matrices",
-        r"matrix must be square|Last 2 dimensions of the array must be square|expected to be square",
+        r"matrix must be square|Last 2 dimensions of the array must be square"
+        r"|expected to be square",
         r"\((?P<rows>\d+) vs\. (?P<cols>\d+)\) : (No square matrix|.* tensor of square matrices)",
         r"last dimensions must be square \((?P<rows>\d+) =/= (?P<cols>\d+)\)",
         r"last two dimensions? (must be equal|of diagonals to be same)|(shape|`) must be square",
@@ -38,12 +40,15 @@ MESSAGES: dict[str, tuple[str, ...]] = {
     "scalar": (r"must be scalar, got shape|expect(ed)? int but",),
     "sequence": (r"(should|to) be a sequence of|Expecting at least two arrays",),
     "option": (
-        r"Only one of `transpose_.` and `adjoint_.`|Invalid ind argument|Unrecognized diagonals_format",
-        r"perturb_singular (requires|is)|select_range must be specified|[Ii]nvalid argument for select",
+        r"Only one of `transpose_.` and `adjoint_.`|Invalid ind argument"
+        r"|Unrecognized diagonals_format",
+        r"perturb_singular (requires|is)|select_range must be specified"
+        r"|[Ii]nvalid argument for select",
     ),
     "batch": (
         r"must have (the same outer|compatible batch) dimensions|must have the same rank",
-        r"Invalid broadcasting dimensions|[Cc]ould not be broadcast|Batch shapes .* are incompatible",
+        r"Invalid broadcasting dimensions|[Cc]ould not be broadcast"
+        r"|Batch shapes .* are incompatible",
     ),
     "rhs_rows": (
         r"matrix and rhs are incompatible|Incompatible dimensions|In\[0\] mismatch In\[1\] shape",
@@ -51,7 +56,8 @@ MESSAGES: dict[str, tuple[str, ...]] = {
         r"must equal `rhs.shape|mismatch in its core dimension",
     ),
     "inner": (
-        r"Matrix size-incompatible|In\[0\] mismatch In\[1\] shape|not aligned|shape-mismatch for sum",
+        r"Matrix size-incompatible|In\[0\] mismatch In\[1\] shape|not aligned"
+        r"|shape-mismatch for sum",
         r"Expected dimension \d+ at axis|Size of label '[a-k]'|mismatch in its core dimension",
     ),
     "axis_range": (
@@ -59,7 +65,8 @@ MESSAGES: dict[str, tuple[str, ...]] = {
         r"axis (?P<axis>-?\d+) (exceeds the input|is out of bounds for array of) dimension",
     ),
     "axis_repeat": (
-        r"(?i)duplicate (dimension|ax[ei]s|value)|cannot (refer to|be) the (the )?same|repeated axis",
+        r"(?i)duplicate (dimension|ax[ei]s|value)|cannot (refer to|be) the (the )?same"
+        r"|repeated axis",
         r"2 unique integers",
     ),
     "three": (

@@ -134,7 +134,7 @@ def session_at(worker: Worker, op: str) -> Session:
     No child serves two ops, so memory that one has corrupted is never blamed on another.
     """
     sessions = _SESSIONS[worker]
-    sessions[op] = sessions.pop(op, None) or Session(worker)
+    sessions[op] = sessions.pop(op) if op in sessions else Session(worker)
     for session in list(sessions.values())[:-OPS_AT_ONCE]:
         session.close()
     return sessions[op]

@@ -4,10 +4,12 @@ import json
 import numpy as np
 import pytest
 
-from opconform.sweep import Draw
-from opconform_cases import matrices
+from opconform.sweep import Draw, request
+from opconform_cases import matrices, simplify
 from opconform_cases.calls import bindings_for, deal
 from opconform_cases.dialects import DIALECTS
+from opconform_cases.judge import Judge
+from opconform_cases.op import Refusal
 from opconform_cases.ops import OPS
 from opconform_cases.stack import Stack
 
@@ -48,6 +50,22 @@ def test_every_plainer_recipe_expands(op):
     for recipe in recipes(op, 1, max_dim=5)[:12]:
         for name in op.recipe.options(5):
             assert all(op.expand(plainer).size >= 1 for plainer in recipe.plainer(name))
+
+
+@every_op
+def test_every_smaller_case_can_be_dealt_and_judged(op):
+    """The shrinker cuts arrays without knowing the op, down to scalars."""
+    stacks = [op.expand(recipe).only(0) for recipe in recipes(op, 1, max_dim=4)[:20]]
+    for _ in range(4):
+        stacks = [small for stack in stacks for small in simplify.smaller(op, stack, ())]
+        stacks = list({repr(stack): stack for stack in stacks}.values())
+        stacks = stacks[:: len(stacks) // 25 + 1]
+        for stack in stacks:
+            judge = Judge(op, stack)
+            assert judge.refusal(0) in Refusal
+            assert isinstance(judge.cause(0), str)
+            for call in deal(op, stack, op.all_bindings):
+                assert request(op, stack, [call]).calls
 
 
 @every_op

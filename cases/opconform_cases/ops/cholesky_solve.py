@@ -27,7 +27,7 @@ def expand(recipe: Rooted) -> Stack:
     a = recipe.triangles(lower=True)
     if a.ndim > 2 and a.dtype.kind == "c":
         # The diagonal of a factor is real.
-        a = np.where(np.eye(*a.shape[-2:], dtype=bool), a.real, a)
+        a = np.where(np.eye(a.shape[-2], a.shape[-1], dtype=bool), a.real, a)
     return Stack({"chol": a, "rhs": recipe.beside(a)})
 
 

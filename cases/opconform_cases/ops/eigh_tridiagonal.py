@@ -76,8 +76,10 @@ def layout(case: Case) -> Layout:
     """Rounding decides how many come if an eigenvalue is near an end of the interval."""
     found, dtype = facts(case, HOST), dtype_of(case)
     count = len(found["expected"])
-    vectors = {} if case["eigvals_only"] else {"v": ((len(case["alpha"]), count), dtype)}
-    return {"e": ((count,), real_name(dtype))} | vectors if found["is_clear"] else {}
+    outputs: Layout = {"e": ((count,), real_name(dtype))}
+    if not case["eigvals_only"]:
+        outputs["v"] = (len(case["alpha"]), count), dtype
+    return outputs if found["is_clear"] else {}
 
 
 _OPTIONS = ("eigvals_only", "select", "select_range", "tol")
@@ -107,7 +109,7 @@ OP = Op(
             named(*_OPTIONS),
             explicit=True,
             dtypes=REAL,
-            when=lambda case: dtype_of(case) in REAL and len(case["alpha"]) > 1,
+            when=lambda case: dtype_of(case) in REAL and case["alpha"].size > 1,
         ),
     ],
 )

@@ -37,7 +37,8 @@ class Equation(Operands):
 def expand(recipe: Equation) -> Stack:
     equation, flaw = recipe.equation, recipe.flaw
     sizes = {"i": recipe.rows, "j": recipe.inner, "k": recipe.cols, "b": 2, "d": 2}
-    batch, shapes = recipe.batch_for(recipe.inner, recipe.rows + recipe.cols), []
+    batch = recipe.batch_for(recipe.inner, recipe.rows + recipe.cols)
+    shapes: list[tuple[int, ...]] = []
     for term in equation.replace(" ", "").partition("->")[0].split(","):
         before, dots, after = (
             tuple(sizes.get(c, 3) for c in part) for part in term.partition("...")

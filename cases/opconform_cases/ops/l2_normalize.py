@@ -36,7 +36,7 @@ def expand(recipe: Floored) -> Stack:
 
 def shape(x: NDArray, axis: object) -> Shape:
     plain_axes(axis, x.ndim)
-    return x.shape
+    return tuple(x.shape)
 
 
 def facts(case: Case, device: Device) -> Case:

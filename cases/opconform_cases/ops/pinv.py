@@ -37,7 +37,7 @@ def facts(case: Case, device: Device) -> Case:
     kept = s.values > rcond * s.top
     least = np.where(kept, s.values, np.inf).min(axis=-1, keepdims=True, initial=np.inf)
     dropped = np.where(kept, 0, s.values).max(axis=-1, keepdims=True, initial=0)
-    # The default cut is only ten units above zero, and is meant to drop what rounding leaves of one.
+    # The default cut is only ten units above zero, to drop what rounding leaves of a zero.
     below = (
         kept.all(axis=-1, keepdims=True) | (dropped + 5 * s.noise < rcond * s.top) | (s.top == 0)
     )

@@ -11,7 +11,7 @@ def default_run(tmp_path_factory):
     return out
 
 
-_COSTLY_FIXTURES = ("default_run", "in_file", "in_tensorflow", "written")
+_COSTLY_FIXTURES = ("default_run", "in_file", "in_tensorflow", "mutated", "written")
 
 
 @pytest.hookimpl(tryfirst=True)

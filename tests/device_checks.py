@@ -9,9 +9,12 @@ import pytest
 import opconform_reference as ref
 import oracles
 from opconform.sweep import Draw
+from opconform.worker import encode
+from opconform_cases.calls import Call
 from opconform_cases.devices import Device
 from opconform_cases.judge import Judge
 from opconform_cases.ops import OPS
+from opconform_cases.outcomes import Output, Raised, Returned
 
 _rng = np.random.default_rng(0)
 _GENERAL = _rng.normal(size=(2, 3, 9, 9))
@@ -65,15 +68,27 @@ class Elsewhere:
             with pytest.raises(ref.RuleError, match=f"^{rule}: "):
                 function(self.put(a))
 
-    def check_facts(self, name, without=()):
-        op, compared = OPS[name], 0
-        for stack in map(op.expand, Draw(0, 99, 12).recipes(op)):
-            if stack.dtype not in without:
-                here, there = Judge(op, stack), Judge(op, stack, Device(self.put, self.get))
-                for key, fact in here.facts.items():
-                    compared += 1
-                    if name == "betainc":
-                        np.testing.assert_allclose(there.facts[key], fact, rtol=1e-9, atol=1e-305)
-                    else:
-                        assert there.facts[key].tobytes() == fact.tobytes()
-        assert compared > 30
+    def check_op(self, name, without=()):
+        """The reference's answers from there pass the judge, whose facts are the same there."""
+        op, device, judged = OPS[name], Device(self.put, self.get_placed), 0
+        binding = next(b for b in op.all_bindings if b.name == f"reference.{name}")
+        for recipe in Draw(0, 99, 6).recipes(op)[:48]:
+            stack = op.expand(recipe).only(0)
+            here = Judge(op, stack)
+            if stack.dtype in without or not here.is_plain:
+                continue
+            try:
+                answer = device.answer(op.reference, op.complete(stack))
+                arrays = answer if isinstance(answer, tuple) else [answer]
+                outcome = Returned([Output(*encode(array)) for array in arrays], False)
+            except ref.RuleError as error:
+                outcome = Raised("RuleError", str(error))
+            for judge in (here, Judge(op, stack, device)):
+                (verdicts,) = judge.judge([Call(0, binding, "python")], [outcome])
+                assert [verdict for verdict in verdicts if verdict.is_defect] == [], recipe
+            judged += 1
+        assert judged > 15
+
+    def get_placed(self, array):
+        assert self.holds(array)
+        return self.get(array)

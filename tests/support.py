@@ -12,6 +12,8 @@ from opconform.specs import Spec
 
 ROOT = Path(__file__).parents[1]
 KERNELS = ROOT / "tests/planted/kernels.py"
+CORE_OPS = ("betainc", "cholesky", "eye", "lu", "matrix_diag", "matrix_diag_part")
+CORE = f"--op={','.join(CORE_OPS)}"
 
 
 def execute(*command, env=None, cwd=None):

@@ -62,7 +62,7 @@ class System(Dense):
 
     flaw: str | None = choice(*(None,) * 50, *SHAPE_FLAWS, *RHS_FLAWS)
     scale: float = choice(*_SCALES)
-    columns: int = choice(1, 1, 1, 2, 2, 3, 5, 0, 9)
+    columns: int = recipes.length(1, 1, 1, 2, 2, 3, 5, 0, 9)
     rhs: str = choice("integers", *("random",) * 6, "graded", "zeros", "nan")
     pairing: str = choice("same")
 

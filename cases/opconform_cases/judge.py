@@ -112,8 +112,11 @@ class Judge:
                 ]
         return verdicts
 
-    def cause(self, member: int, where: tuple[int, ...] = ()) -> str:
-        """The broken rule or the input class that a defect is filed under."""
+    def cause(self, member: int, where: tuple[int, ...] | None = ()) -> str:
+        """The broken rule or the input class that a defect is filed under.
+
+        `where` is None for a defect that the entries can have no part in.
+        """
         if self.stack.beyond_int32 or self.absurd:
             return VAST
         if self.broken:
@@ -125,9 +128,12 @@ class Judge:
             return "".join(empty)
         known, classify = self.known(member), self.op.classify
         with np.errstate(all="ignore"):
-            inputs = (
-                [classify(known, where)] if classify else range_classes(self.stack.case(member))
-            )
+            if where is None:
+                inputs = []
+            elif classify:
+                inputs = [classify(known, where)]
+            else:
+                inputs = range_classes(self.stack.case(member))
         return _WITH.join(filter(None, (self.op.variant(known), *empty, *inputs)))
 
     def _unanswered(self, call: Call, outcome: Raised | Crashed | Hung) -> list[Verdict]:
@@ -167,13 +173,15 @@ class Judge:
         rules = self.op.value_rules if all(one.rule in forgiven for one in self.broken) else ()
         if NOT_FINITE in range_classes(self.stack.case(member)):
             rules = (*rules, "finite")
+        case = self.op.complete(self.stack, member)
+        rules += tuple(rule for rule, holds in self.op.arguable.items() if holds(case))
         return (*self.broken, *map(broken, rules))
 
     def _misfit(self, call: Call, outcome: Returned) -> list[Verdict]:
         """Verdicts on arrays that should not have come, or not in this shape or dtype."""
         if call.binding.removed:
             return [Verdict("removal", "missing_error", "was removed, but still answers")]
-        cause = self.cause(call.member)
+        cause = self.cause(call.member, None)
         if self.broken:
             says = "returns an answer in place of an error"
             return [Verdict("validation", "missing_error", says, cause)]

@@ -203,6 +203,8 @@ def _tensorflow_lacks(case: Case) -> bool:
     return bool(order == "nuc" or (not isinstance(order, str) and order <= 0))
 
 
+ARGUABLE = {"order": lambda case: case["ord"] not in ("euclidean", "fro", 1, 2, math.inf)}
+
 TF_ORDERS = shared.narrower("takes only positive orders, and no nuclear norm", _tensorflow_lacks)
 
 

@@ -50,6 +50,12 @@ def choice(*options: object) -> Any:
     return dataclasses.field(default=options[0], metadata={"options": lambda max_dim: options})
 
 
+def length(*options: int) -> Any:
+    """A field for the length of a minor axis, which is one of `options` if `--max-dim` allows."""
+    fitting = {"options": lambda max_dim: [n for n in options if n <= max_dim]}
+    return dataclasses.field(default=options[0], metadata=fitting)
+
+
 def side(longest: int = LARGEST_MAX_DIM) -> Any:
     """A field for the length of an axis: mostly small, sometimes around a block size."""
 

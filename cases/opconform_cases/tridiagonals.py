@@ -40,9 +40,11 @@ class Tridiagonal(System):
 
 def is_compact(case: Case) -> bool:
     """Whether the diagonals are three rows of one array, as the raw ops take them."""
-    return bool(
-        case["diagonals_format"] == "compact" and case["rhs"].ndim != case["diagonals"].ndim - 1
-    )
+    is_array = case["diagonals_format"] == "compact" and not isinstance(case["diagonals"], list)
+    return bool(is_array and case["rhs"].ndim != case["diagonals"].ndim - 1)
 
 
-MESSAGES = wordings.of("rank", "square", "shape", "sequence", "option", "batch", "rhs_rows")
+MESSAGES = wordings.of(
+    *("rank", "square", "shape", "sequence", "batch", "rhs_rows"),
+    option=(r"to be a sequence of length 3",),
+)

@@ -22,7 +22,7 @@ MESSAGES: dict[str, tuple[str, ...]] = {
         r"matrix must be square|Last 2 dimensions of the array must be square"
         r"|expected to be square",
         r"\((?P<rows>\d+) vs\. (?P<cols>\d+)\) : (No square matrix|.* tensor of square matrices)",
-        r"last dimensions must be square \((?P<rows>\d+) =/= (?P<cols>\d+)\)",
+        r"last dimensions must be square \((?P<cols>\d+) =/= (?P<rows>\d+)\)",
         r"last two dimensions? (must be equal|of diagonals to be same)|(shape|`) must be square",
         r"expected square matrix",
     ),

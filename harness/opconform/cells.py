@@ -80,6 +80,7 @@ class Cell:
         self.seen: set[object] = set()
         self.kinds: collections.Counter[str] = collections.Counter()
         self.bindings: collections.Counter[int] = collections.Counter()
+        self.ill_formed: collections.Counter[int] = collections.Counter()
         self.dtypes: collections.Counter[str] = collections.Counter()
         self.rules: collections.Counter[str] = collections.Counter()
         self.remarks: collections.Counter[Remark] = collections.Counter()
@@ -131,6 +132,7 @@ class Cell:
                 continue
             self.seen.add(record.key)
             self.bindings[record.key[1]] += 1
+            self.ill_formed[record.key[1]] += bool(swept.rule)
             filed = self.file(sources, swept, index)
             if filed:
                 self._note(sources, swept, record, filed)

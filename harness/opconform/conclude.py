@@ -1,5 +1,6 @@
 """From swept cells to the results model."""
 
+import collections
 import importlib.metadata
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
@@ -109,11 +110,14 @@ def results(
     )
 
 
+def _by_name(cell: Cell, counts: Mapping[int, int]) -> dict[str, int]:
+    bindings: collections.Counter[str] = collections.Counter()
+    for index, count in sorted(counts.items()):
+        bindings[cell.op.all_bindings[index].name] += count
+    return dict(bindings)
+
+
 def _cell(cell: Cell) -> model.Cell:
-    bindings: dict[str, int] = {}
-    for index, count in sorted(cell.bindings.items()):
-        name = cell.op.all_bindings[index].name
-        bindings[name] = bindings.get(name, 0) + count
     return model.Cell(
         target=cell.target.id,
         op=cell.op.name,
@@ -121,7 +125,8 @@ def _cell(cell: Cell) -> model.Cell:
         valid=cell.rules[""],
         structures=cell.structures,
         verdicts={kind: cell.kinds[kind] for kind in SEVERITY if cell.kinds[kind]},
-        bindings=bindings,
+        bindings=_by_name(cell, cell.bindings),
+        ill_formed=_by_name(cell, cell.ill_formed),
         dtypes=dict(sorted(cell.dtypes.items())),
         rules={rule: count for rule, count in sorted(cell.rules.items()) if rule},
         remarks=[

@@ -48,6 +48,8 @@ class Cell(Struct):
     """Whether the op ran out of distinct inputs before the count was reached."""
     notes: list[str] = []
     """What a reader must know to weigh the tally."""
+    ill_formed: dict[str, int] = {}
+    """How many of each binding's cases break a rule."""
 
 
 class Grid(Struct):

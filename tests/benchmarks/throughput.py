@@ -17,7 +17,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from opconform_cases.ops import OPS
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from support import CORE_OPS
 
 
 def cpu_of_children():
@@ -48,7 +49,7 @@ def conventional(ops):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("ops", nargs="*", default=list(OPS))
+    parser.add_argument("ops", nargs="*", default=CORE_OPS)
     parser.add_argument("--cases", type=int, default=100_000)
     arguments = parser.parse_args()
     theirs = conventional(arguments.ops)

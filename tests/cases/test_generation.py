@@ -1,3 +1,4 @@
+import functools
 import hashlib
 import json
 
@@ -16,13 +17,18 @@ from opconform_cases.stack import Stack
 every_op = pytest.mark.parametrize("op", OPS.values(), ids=OPS)
 
 
+@functools.cache
+def lot(op, *draw):
+    return Draw(*draw).recipes(op)
+
+
 def recipes(op, lots=3, seed=0, max_dim=130):
-    return [r for index in range(lots) for r in Draw(seed, index, max_dim).recipes(op)]
+    return [recipe for index in range(lots) for recipe in lot(op, seed, index, max_dim)]
 
 
 @every_op
 def test_the_seed_alone_decides_the_recipes(op):
-    assert recipes(op, 1) == recipes(op, 1) != recipes(op, 1, seed=1)
+    assert Draw(0, 0, 130).recipes(op) == recipes(op, 1) != recipes(op, 1, seed=1)
 
 
 @every_op
@@ -39,7 +45,7 @@ def test_a_stored_recipe_with_a_foreign_option_is_refused(op):
     for wrong in (
         values[:-1],
         [*values[:-1], "no such option"],
-        [10**9 if v == 1 else v for v in values],
+        [values[0], *(10**9 if type(v) is int else v for v in values[1:])],
     ):
         with pytest.raises(ValueError, match=r"option|zip|Expected"):
             op.recipe.from_list(wrong)
@@ -86,13 +92,15 @@ def test_each_frameworks_bindings_all_get_calls(op):
 
 
 @every_op
-def test_a_default_run_on_tensorflow_covers_the_whole_grid(op):
-    bindings, calls, reached = bindings_for(op, "tensorflow", "2.22.1", "cpu"), 0, []
-    for recipe in recipes(op, 20):
-        if calls < op.cases:
-            calls += len(deal(op, op.expand(recipe), bindings, recipe.seed))
-            reached.append(vars(recipe).items())
-    assert all(any(point.items() <= recipe for recipe in reached) for point in op.grid)
+def test_a_default_run_covers_the_whole_grid(op):
+    for framework, version in (("tensorflow", "2.22.1"), ("mxnet", "2.0.0b1")):
+        bindings, calls, reached = bindings_for(op, framework, version, "cpu"), 0, []
+        for recipe in recipes(op, 20) if bindings else ():
+            if calls < op.cases:
+                calls += len(deal(op, op.expand(recipe), bindings, recipe.seed))
+                reached.append(vars(recipe).items())
+        missed = [point for point in op.points if not any(point.items() <= r for r in reached)]
+        assert not (bindings and missed), f"{len(missed)} of {len(op.points)} on {framework}"
 
 
 # What the recipes below expand to, on any machine and with any NumPy. Changing a generator changes

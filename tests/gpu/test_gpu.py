@@ -9,7 +9,8 @@ import pytest
 import opconform_reference as ref
 import oracles
 from device_checks import EXAMPLES, Elsewhere
-from support import opconform, results
+from opconform_cases.ops import OPS
+from support import CORE, opconform, results
 
 
 @pytest.fixture
@@ -27,9 +28,9 @@ def test_it_raises_the_same_errors_there(gpu):
     gpu.check_errors()
 
 
-@pytest.mark.parametrize("op", ["betainc", "cholesky", "eye", "matrix_diag", "matrix_diag_part"])
-def test_the_judges_facts_are_the_same_from_there(gpu, op):
-    gpu.check_facts(op)
+@pytest.mark.parametrize("op", OPS)
+def test_every_op_and_its_judge_run_there(gpu, op):
+    gpu.check_op(op, without=("bfloat16",))
 
 
 def test_betainc_keeps_its_accuracy(gpu):
@@ -41,7 +42,7 @@ def test_betainc_keeps_its_accuracy(gpu):
 
 
 def test_the_gpu_reference_has_no_findings_in_100_000_cases(tmp_path):
-    opconform("run", "--target=reference:gpu", "--cases=17000", "--jobs=6", "--out", tmp_path)
+    opconform("run", "--target=reference:gpu", CORE, "--cases=17000", "--jobs=6", "--out", tmp_path)
     run = results(tmp_path)
     assert run["findings"] == []
     assert sum(cell["verdicts"]["conforms"] for cell in run["cells"]) >= 100_000
@@ -50,7 +51,7 @@ def test_the_gpu_reference_has_no_findings_in_100_000_cases(tmp_path):
 def test_the_device_of_the_reference_changes_no_verdict(tmp_path):
     runs = []
     for place in ("cpu", "gpu"):
-        options = ("--target=numpy", "--cases=2000", "--jobs=4", "--reference", place)
+        options = ("--target=numpy", CORE, "--cases=2000", "--jobs=4", "--reference", place)
         opconform("run", *options, "--out", tmp_path / place)
         runs.append(results(tmp_path / place))
     assert runs[0]["cells"] == runs[1]["cells"]

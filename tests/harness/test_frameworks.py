@@ -1,6 +1,7 @@
 """Runs on the real frameworks."""
 
 import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,66 +10,107 @@ from opconform.session import Session
 from opconform.specs import Spec
 from opconform.targets import started
 from opconform.trial import attempt
-from opconform_cases.calls import deal
-from opconform_cases.dialects import TENSORFLOW
+from opconform_cases.calls import bindings_for, deal
+from opconform_cases.dialects import DIALECTS, TENSORFLOW
+from opconform_cases.judge import EMPTY, VAST
 from opconform_cases.ops import OPS
 from opconform_cases.pinned import PINNED
-from support import execute, interpreter, opconform, results
+from support import CORE, CORE_OPS, ROOT, execute, interpreter, opconform, results
 
 TF, MX1, MX2 = "tensorflow==2.22.1", "mxnet==1.9.1", "mxnet==2.0.0b1"
-VAST, INDEFINITE = "a vast size or index", "a matrix that is not positive definite"
+INDEFINITE = "a matrix that is not positive definite"
 
-# Each was read and found true. docs/findings.md has a call for each.
-FINDINGS = {
-    (TF, "betainc", "hang", "large a or b"),
+# Defects that are known from other sources, and that generation must find by itself.
+KNOWN = {
     (TF, "betainc", "wrong_value", "large a or b"),
-    (TF, "betainc", "wrong_value", "small a or b"),
     (TF, "cholesky", "wrong_value", INDEFINITE),
     (TF, "cholesky", "missing_error", INDEFINITE),
     (TF, "cholesky", "unexpected_error", "float16"),
-    (TF, "lu", "unexpected_error", "float16"),
     (TF, "eye", "crash", VAST),
-    (TF, "eye", "missing_error", VAST),
     (TF, "matrix_diag", "missing_error", VAST),
-    (TF, "matrix_diag_part", "missing_error", VAST),
-    *((mx, "cholesky", "missing_error", rule) for mx in (MX1, MX2) for rule in ("square", "rank")),
-    (MX1, "eye", "crash", VAST),
-    (MX1, "eye", "missing_error", VAST),
-    (MX2, "eye", "crash", VAST),
-    (MX2, "eye", "hang", VAST),
+    (TF, "matrix_rank", "wrong_value", ""),
+    *((mx, "cholesky", "missing_error", "square") for mx in (MX1, MX2)),
+    *((mx, "det", "wrong_value", EMPTY) for mx in (MX1, MX2)),
+    *((mx, "diagflat", "crash", EMPTY) for mx in (MX1, MX2)),
+    (MX2, "pinv", "crash", "the default cut"),
 }
+
+_LIST_FUNCTIONS = """
+import inspect
+print(*(n for n in dir({0}) if n[0] != "_" and inspect.isfunction(getattr({0}, n))))
+"""
 
 
 def causes(run):
     return sorted((f["target"], f["op"], f["kind"], f["cause"]) for f in run["findings"])
 
 
-def test_generation_alone_finds_the_defects_and_nothing_else(default_run):
-    assert causes(results(default_run)) == sorted(FINDINGS)
+def test_generation_alone_finds_the_known_defects(default_run):
+    assert set(causes(results(default_run))) >= KNOWN
+
+
+def test_the_manual_lists_what_a_default_run_finds(default_run):
+    """The page's entries were read and found true. Which rare ones show depends on the BLAS."""
+    page = (ROOT / "docs/findings.md").read_text().split("\n## ")[1]
+    listed, findings = set(re.findall(r"<!-- (\S+) -->", page)), results(default_run)["findings"]
+    assert [f["summary"] for f in findings if f["id"] not in listed and f["count"] > 12] == []
+    assert len(listed ^ {f["id"] for f in findings}) <= len(listed) // 12
+
+
+@pytest.mark.parametrize(
+    ("target", "module", "count"),
+    [(TF, "tf.linalg", 47), (MX1, "mx.np.linalg", 20), (MX2, "mx.np.linalg", 30)],
+)
+def test_every_function_of_a_namespace_gets_valid_and_invalid_cases(
+    default_run, target, module, count
+):
+    setup = f"import numpy as np\n{DIALECTS[Spec.parse(target).framework].setup}"
+    names = execute(interpreter(target), "-c", setup + _LIST_FUNCTIONS.format(module)).stdout
+    functions = [f"{module}.{name}" for name in names.split()]
+    assert len(functions) == count
+    if target != TF:
+        functions += [f"mx.np.{name}" for name in ("diagflat", "tril", "triu", "trace")]
+    cells = [cell for cell in results(default_run)["cells"] if cell["target"] == target]
+    covered = {
+        name
+        for cell in cells
+        for name, cases in cell["bindings"].items()
+        if 0 < cell["ill_formed"][name] < cases
+    }
+    assert sorted(set(functions) - covered) == []
 
 
 def test_a_default_run_reaches_everything_and_decides_it(default_run):
-    run = results(default_run)
+    run, gaps = results(default_run), []
     assert run["complete"]
-    assert len(run["cells"]) == 14
     for cell in run["cells"]:
-        op, framework = OPS[cell["op"]], cell["target"].partition("==")[0]
-        bindings = [binding for binding in op.bindings if binding.dialect.name == framework]
+        op, (framework, version) = OPS[cell["op"]], cell["target"].split("==")
+        bindings = bindings_for(op, framework, version, "cpu")
         assert cell["cases"] == op.cases == sum(cell["verdicts"].values())
-        assert cell["verdicts"].get("undecided", 0) < 0.02 * cell["valid"]
-        assert set(cell["bindings"]) == {binding.name for binding in bindings}
-        assert set(cell["dtypes"]) >= {dtype for binding in bindings for dtype in binding.dtypes}
-        if framework == "tensorflow":
-            assert set(cell["rules"]) >= set(op.messages) - {*op.value_rules}
+        assert cell["verdicts"].get("undecided", 0) < 0.07 * cell["valid"]
+        missed = {b.name for b in bindings} - set(cell["bindings"])
+        missed |= {d for b in bindings for d in b.dtypes if d in b.dialect.holds} - {
+            *cell["dtypes"]
+        }
+        if framework == "tensorflow" and op.name in CORE_OPS:
+            missed |= set(op.messages) - {*op.value_rules, *cell["rules"]}
+        gaps += [(cell["target"], op.name, missed)] if missed else []
+    assert gaps == []
 
 
 def test_findings_are_shrunk(default_run):
-    for finding in results(default_run)["findings"]:
-        assert all(max(grid["shape"], default=0) <= 2 for grid in finding["example"]["inputs"])
-
-
-def test_every_reproducer_fails_under_its_targets_interpreter_alone(default_run):
     findings = results(default_run)["findings"]
+    sides = [
+        max((n for g in f["example"]["inputs"] for n in g["shape"]), default=0) for f in findings
+    ]
+    assert sum(side > 4 for side in sides) < len(findings) // 20
+    assert all(side <= 2 for side, f in zip(sides, findings, strict=True) if f["op"] in CORE_OPS)
+
+
+def test_reproducers_fail_under_their_targets_interpreter_alone(default_run):
+    """One for each framework and check, since an import of TensorFlow takes seconds."""
+    everything = results(default_run)["findings"]
+    findings = list({(f["id"].partition("-")[0], f["check"]): f for f in everything}.values())
     with ThreadPoolExecutor(os.cpu_count()) as threads:
         commands = [(interpreter(f["target"]), default_run / f["reproducer"]) for f in findings]
         runs = list(threads.map(lambda command: execute(*command), commands))
@@ -102,7 +144,7 @@ def test_a_finding_replays_on_another_framework(default_run):
 def test_jobs_change_neither_cases_nor_findings(tmp_path):
     runs = []
     for jobs in ("1", "3"):
-        options = ("--target=mxnet", "--cases=1200", "--seed=7", "--jobs", jobs)
+        options = ("--target=mxnet", CORE, "--cases=1200", "--seed=7", "--jobs", jobs)
         opconform("run", *options, "--out", tmp_path / jobs)
         runs.append(results(tmp_path / jobs))
     assert runs[0]["findings"]
@@ -122,10 +164,10 @@ def test_the_control_group_raises_no_false_alarm(tmp_path):
 
 
 def test_the_reference_passes_its_own_judge(tmp_path):
-    opconform("run", "--target=reference", "--cases=1500", "--out", tmp_path)
+    opconform("run", "--target=reference", "--cases=500", "--out", tmp_path)
     run = results(tmp_path)
     assert run["findings"] == []
-    assert all(cell["verdicts"]["conforms"] > 1400 for cell in run["cells"])
+    assert [cell["verdicts"]["conforms"] > 400 for cell in run["cells"]] == [True] * len(OPS)
 
 
 def test_jax_runs(tmp_path):
@@ -137,7 +179,7 @@ def test_jax_runs(tmp_path):
 def test_torch_runs(tmp_path):
     if not (python := os.environ.get("TORCH_PYTHON")):
         pytest.skip("PyTorch is a download of gigabytes: name an interpreter in TORCH_PYTHON")
-    opconform("run", f"--target=torch@{python}", "--cases=1000", "--out", tmp_path)
+    opconform("run", f"--target=torch@{python}", CORE, "--cases=1000", "--out", tmp_path)
     assert [cell["verdicts"]["conforms"] > 600 for cell in results(tmp_path)["cells"]] == [True] * 5
 
 

@@ -7,7 +7,9 @@ import pytest
 
 import opconform_reference as ref
 from device_checks import EXAMPLES, Elsewhere
+from opconform_cases.dtypes import HALF
 from opconform_cases.fill import Bits
+from opconform_cases.ops import OPS
 from opconform_reference import backend
 
 DEVICE = strict.Device("device1")
@@ -27,9 +29,11 @@ def test_it_raises_the_same_errors_there():
     THERE.check_errors()
 
 
-@pytest.mark.parametrize("op", ["betainc", "cholesky", "eye", "matrix_diag", "matrix_diag_part"])
-def test_the_judges_facts_are_the_same_from_there(op):
-    THERE.check_facts(op, without=("float16",))
+@pytest.mark.parametrize("op", OPS)
+def test_every_op_and_its_judge_run_there(op, monkeypatch):
+    if OPS[op].on_host:
+        monkeypatch.setattr(backend, "to_host", lambda a: THERE.get(strict.asarray(a)))
+    THERE.check_op(op, without=HALF)
 
 
 def test_the_device_does_refuse_a_hidden_transfer():

@@ -33,10 +33,29 @@ BREAKING = {
     "shapes_a_b": lambda: ref.betainc([1, 1], [1], 0.5),
     "shapes_a_x": lambda: ref.betainc([1, 1], 1, [0.5]),
     "shapes_b_x": lambda: ref.betainc(1, [1, 1], [0.5]),
+    "exact_rank": lambda: ref.outer(ONES, [1.0]),
+    "even_rank": lambda: ref.tensor_diag_part([1.0]),
+    "shape": lambda: ref.matrix_set_diag(ONES, [1.0]),
+    "scalar": lambda: ref.band_part(ONES, [0], 0),
+    "sequence": lambda: ref.multi_dot([ONES]),
+    "option": lambda: ref.tensorinv(ONES, ind=0),
+    "batch": lambda: ref.matmul(np.ones((2, 1, 1)), np.ones((3, 1, 1))),
+    "rhs_rows": lambda: ref.solve([[1.0]], ONES),
+    "inner": lambda: ref.matmul(ONES, ONES),
+    "axis_range": lambda: ref.norm(ONES, axis=2),
+    "axis_repeat": lambda: ref.norm(ONES, axis=(0, -2)),
+    "lower_count": lambda: ref.band_part(ONES, 3, 0),
+    "upper_count": lambda: ref.band_part(ONES, 0, 4),
+    "three": lambda: ref.cross(ONES.T, ONES.T),
+    "equation": lambda: ref.einsum("ij->z", ONES),
+    "order": lambda: ref.matrix_norm(ONES, 3),
+    "permutation": lambda: ref.lu_reconstruct(np.eye(2), [0, 0]),
+    "empty": lambda: ref.cond(np.ones((0, 0))),
 }
 
 
-@pytest.mark.parametrize("rule", RULES)
+# The reference answers NaN with NaN. Only a framework may refuse it.
+@pytest.mark.parametrize("rule", [rule for rule in RULES if rule != "finite"])
 def test_each_rule_is_named_by_its_error(rule):
     with pytest.raises(ref.RuleError, match=f"^{rule}: ") as caught:
         BREAKING[rule]()

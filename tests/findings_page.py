@@ -1,0 +1,77 @@
+"""Writes docs/findings.md from the results of some runs.
+
+python findings_page.py FOLDER... > docs/findings.md
+"""
+
+import re
+import sys
+from pathlib import Path
+
+import msgspec
+
+from opconform_reports import wording
+from opconform_reports.model import Results
+
+HEAD = """\
+# Findings
+
+The defects that ordinary generation finds, with pinned cases off, worst first. `nox -s findings`
+writes this page. A report of the same run has each one's reproducer.
+
+Each entry gives the smallest case found. "Right" is the reference's answer, where another answer
+within rounding would be right too. [Verdicts](verdicts.md) says how the two are told apart.
+"""
+_MOST_ENTRIES = 16
+
+
+def array(grid):
+    rows = [f"[{', '.join(row)}]" for row in grid.rows]
+    if grid.part or not rows or sum(map(len, grid.rows)) > _MOST_ENTRIES:
+        return f"{grid.dtype} array of shape {tuple(grid.shape)}"
+    text = {0: grid.rows[0][0], 1: rows[0]}.get(len(grid.shape), f"[{', '.join(rows)}]")
+    batch = max(len(grid.shape) - 2, 0)
+    return f"{grid.dtype}({'[' * batch}{text}{']' * batch})"
+
+
+def code(text):
+    text = wording.printable(" ".join(text.split())).replace("`", "'")
+    return f"`{text[:200]}{'…' * (len(text) > 200)}`"
+
+
+def answer(one):
+    if one.grids:
+        return ", ".join(code(array(grid)) for grid in one.grids)
+    return code(one.error) if one.raised else wording.printable(one.error).strip()
+
+
+def entry(group):
+    first = group[0]
+    example = first.example
+    values = {grid.name: array(grid) for grid in example.inputs} | example.options
+    # Arguments are put in by name, but for the keywords and attributes of that name.
+    call = re.sub(r"(?<![\w.\"])\w+(?![\w=\"])", lambda m: values.get(m[0], m[0]), example.call)
+    own = next(one for one in example.answers if one.who == first.target)
+    targets = ", ".join(finding.target for finding in group)
+    return (
+        f"- **{first.summary}** {targets}. <!-- {first.id} -->\n"
+        f"  - Call: {code(call)}\n"
+        f"  - Comes: {answer(own)}\n"
+        f"  - Right: {answer(example.answers[0])}"
+    )
+
+
+def page(runs):
+    lines = [HEAD]
+    for run in runs:
+        groups = wording.by_id(run.findings).values()
+        names = ", ".join(target.id for target in run.targets)
+        lines.append(f"## {names}\n\n{wording.totals(run)}\n")
+        for kind, words in wording.KINDS.items():
+            if entries := [entry(group) for group in groups if group[0].kind == kind]:
+                lines += [f"### {words.capitalize()}\n", *entries, ""]
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    texts = (Path(folder, "results.json").read_bytes() for folder in sys.argv[1:])
+    sys.stdout.write(page(msgspec.json.decode(text, type=Results) for text in texts))

@@ -7,10 +7,14 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
+from opconform_cases import wrappers
 from opconform_cases.dtypes import COMPLEX, EVERY
 
-Form: TypeAlias = Literal["python", "numpy", "tensor"]
-"""How scalars, indices and padding are passed. Each way reaches different code."""
+Form: TypeAlias = Literal["python", "numpy", "tensor", "dynamic"]
+"""How scalars, indices and padding are passed. Each way reaches different code.
+
+"dynamic" passes tensors to a trace that knows only their ranks, so that no shape is inferred.
+"""
 
 FELL_BACK = "the answer was not computed on the GPU"
 """What a call on a GPU raises if its answer lies anywhere else. That counts as unsupported."""
@@ -20,7 +24,7 @@ _NO_BFLOAT16 = tuple(name for name in EVERY if name != "bfloat16")
 
 @dataclasses.dataclass(frozen=True)
 class Dialect:
-    """The source text and habits of one framework on one device."""
+    """The source text and habits of one framework, in one mode on one device."""
 
     name: str
     prefixes: tuple[str, ...]
@@ -50,10 +54,25 @@ class Dialect:
         default_factory=lambda: {"cpu": {}}
     )
     """The devices that it has, its default first, each with the fields that change there."""
+    pullback: str = ""
+    """Defines `pullback`, if it has gradients."""
+    traced: str = ""
+    """Defines `traced`, in a compiled mode."""
+    traced_with: tuple[str, ...] = ()
+    """The names that `traced` passes before the tensors."""
+    traces_gradients: bool = True
+    """Whether a gradient is taken inside the trace, and not of it."""
+    promises_dtypes: bool = True
+    """Whether the dtypes that an op's documentation lists hold here."""
+    modes: Mapping[str, Mapping[str, Any]] = dataclasses.field(
+        default_factory=lambda: {"eager": {}}
+    )
+    """The modes that it has, each with the fields that change there."""
 
-    def on(self, device: str) -> "Dialect":
-        """This dialect on one of its devices."""
-        return dataclasses.replace(self, **self.devices[device])
+    def on(self, device: str, mode: str = "eager") -> "Dialect":
+        """This dialect on one of its devices, in one of its modes."""
+        promises = {} if device == "cpu" else {"promises_dtypes": False}
+        return dataclasses.replace(self, **self.devices[device], **{**self.modes[mode], **promises})
 
     def function(
         self,
@@ -87,6 +106,13 @@ _ON_CUPY = {
     "holds": _NO_BFLOAT16,
 }
 
+_TF_UNSUPPORTED = (
+    r"Could not find (valid )?device for node|attr 'T' of \w+ is not in the list"
+    r"|Could not satisfy (explicit )?device specification|No OpKernel was registered"
+    r"|has DataType \w+ not in list of allowed values"
+)
+_TF_TRACED = {"forms": ("python", "tensor", "dynamic"), "converting": ()}
+
 TENSORFLOW = Dialect(
     "tensorflow",
     prefixes=("tf",),
@@ -94,11 +120,21 @@ TENSORFLOW = Dialect(
     version="tf.__version__",
     tensor="tf.constant({})",
     fetch="{}.numpy()",
-    unsupported=r"Could not find (valid )?device for node|attr 'T' of \w+ is not in the list"
-    r"|Could not satisfy (explicit )?device specification",
+    unsupported=_TF_UNSUPPORTED,
     dtype="tf.as_dtype({})",
     forms=("python", "numpy", "tensor"),
     converting=("tf.linalg.",),
+    pullback=wrappers.TF_PULLBACK,
+    modes={
+        "eager": {},
+        "graph": {**_TF_TRACED, "traced": wrappers.TF_GRAPH},
+        "xla": {
+            **_TF_TRACED,
+            "traced": wrappers.TF_XLA,
+            "unsupported": rf"{_TF_UNSUPPORTED}|Detected unsupported operations|^Unimplemented",
+            "promises_dtypes": False,
+        },
+    },
     devices={
         "cpu": {},
         "gpu": {
@@ -123,6 +159,13 @@ MXNET = Dialect(
     unsupported=r"only supports? (32-bit and 64-bit )?floating point|does not support \w+ type"
     r"|Unknown type enum|Invalid Input: '\w+', valid values are|^KeyError: <class 'numpy",
     holds=tuple(name for name in _NO_BFLOAT16 if name not in COMPLEX),
+    pullback=wrappers.MX_PULLBACK,
+    traces_gradients=False,
+    modes={
+        "eager": {},
+        # In 1.9 a block gets the module of symbols, which then stands in for `mx`.
+        "graph": {"traced": wrappers.MX_GRAPH, "traced_with": ("mx",), "forms": ("python",)},
+    },
     devices={"cpu": {}, "gpu": {"scope": "mx.gpu(0)", "placed": '{}.ctx.device_type == "gpu"'}},
 )
 

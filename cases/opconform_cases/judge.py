@@ -151,8 +151,7 @@ class Judge:
         if error.raw == FELL_BACK:
             return [Verdict("support", "unsupported", "does not run on the GPU", dtype)]
         if re.search(binding.dialect.unsupported, str(error)):
-            # Documentation lists dtypes for an op, and promises none of them on a GPU.
-            promised = dtype in binding.dtypes and binding.device == "cpu"
+            promised = dtype in binding.dtypes and binding.dialect.promises_dtypes
             if promised and not self.broken and not self.absurd:
                 says = f"refuses {dtype}, which it is meant to take"
                 return [Verdict("support", "unexpected_error", says, dtype)]

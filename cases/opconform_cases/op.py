@@ -5,7 +5,7 @@ import enum
 import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar, get_args
 
 import numpy as np
 
@@ -93,6 +93,16 @@ class Departure(NamedTuple):
     """Gets a case with its facts."""
 
 
+class Backward(NamedTuple):
+    """Makes a binding give the vector-Jacobian product of its call."""
+
+    inputs: tuple[str, ...]
+    """The arguments to differentiate by."""
+    cotangents: tuple[str, ...] = ("grad",)
+    outputs: str = "{}"
+    """Makes the outputs that the cotangents go with, of what the call returns."""
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Binding:
     """One way to call an op in a framework. It takes the cases that its arguments can express."""
@@ -112,7 +122,7 @@ class Binding:
     """Further arguments, as source."""
     when: Callable[[Case], bool] = lambda case: True
     versions: str = ""
-    forms: tuple[Form, ...] = ("python", "numpy", "tensor")
+    forms: tuple[Form, ...] = get_args(Form)
     """The forms of scalar that its documentation admits, of those that its framework has."""
     tensor: str = "{}"
     """Adapts the dialect's tensor."""
@@ -133,25 +143,35 @@ class Binding:
     removed: str = ""
     """For a binding that is gone, the pattern of the error that must say so."""
     departures: tuple[Departure, ...] = ()
+    eager_only: bool = False
+    """Whether it cannot be traced."""
+    backward: Backward | None = None
     device: str = ""
-    """Left empty in a declaration, which stands for every device of its framework."""
+    """Left empty in a declaration, which stands for every device and mode of its framework."""
+    mode: str = "eager"
+
+    @property
+    def title(self) -> str:
+        """What a sentence about it begins with."""
+        return f"The gradient of {self.name}" if self.backward else self.name
 
     @functools.cached_property
     def dialect(self) -> Dialect:
-        """Its framework, on its device."""
+        """Its framework, on its device and in its mode."""
         prefix = self.name.partition(".")[0]
         dialect = next(dialect for dialect in DIALECTS.values() if prefix in dialect.prefixes)
-        return dialect.on(self.device) if self.device else dialect
+        return dialect.on(self.device, self.mode) if self.device else dialect
 
     @functools.cached_property
     def converts(self) -> bool:
         """Whether it makes tensors of NumPy arrays itself. In the form "numpy" it gets those."""
-        return self.name.startswith(self.dialect.converting)
+        return self.name.startswith(self.dialect.converting) and not self.backward
 
     @functools.cached_property
     def takes(self) -> tuple[str, ...]:
         """The op's arguments that it can pass."""
-        return (*self.positional, *self.keywords)
+        cotangents = self.backward.cotangents if self.backward else ()
+        return (*self.positional, *self.keywords, *cotangents)
 
 
 def named(*arguments: str) -> dict[str, str]:
@@ -193,7 +213,7 @@ class Op(Generic[R]):
     grid: Sequence[Mapping[str, Any]] = ()
     """Partial recipes, all of which a default run reaches. By default, each option once."""
     cases: int = 800
-    """How many cases a default run gives each target."""
+    """How many cases a default run gives each target in eager mode."""
 
     layout: Callable[[Case], Layout]
     """The outputs of a case with its defaults filled in. Raises RuleError for an ill-formed one.
@@ -227,6 +247,11 @@ class Op(Generic[R]):
     def name(self) -> str:
         """The op is named after its reference."""
         return self.reference.__name__
+
+    def cases_in(self, mode: str) -> int:
+        """How many cases a default run gives a target. Each stack costs a trace or a compilation."""
+        most = {"graph": 2_000, "xla": 2_000 if self.cases >= 5_000 else 400}
+        return min(self.cases, most.get(mode, self.cases))
 
     def admit(self, stack: Stack) -> None:
         """Raise ValueError unless a stored `stack` has the arguments of this op."""
@@ -268,7 +293,7 @@ class Op(Generic[R]):
 
     @functools.cached_property
     def all_bindings(self) -> tuple[Binding, ...]:
-        """The declared bindings and those that call like the reference, on every device."""
+        """The declared bindings and those that call like the reference, on every device and mode."""
         required = tuple(name for name in self.arguments if name not in self.defaults)
         parameters = inspect.signature(self.reference).parameters
         spread = {name: "*{}" for name, p in parameters.items() if p.kind is p.VAR_POSITIONAL}
@@ -278,9 +303,10 @@ class Op(Generic[R]):
         own = dataclasses.replace(like, name=f"reference.{self.name}")
         return (
             *(
-                dataclasses.replace(binding, device=device)
+                dataclasses.replace(binding, device=device, mode=mode)
                 for binding in (*self.bindings, like)
                 for device in binding.dialect.devices
+                for mode in (["eager"] if binding.eager_only else binding.dialect.modes)
             ),
             dataclasses.replace(own, device="cpu"),
             dataclasses.replace(own, device="gpu", extra=extra),

@@ -24,8 +24,12 @@ MX1, MX2 = "<2.dev0", ">=2.dev0"
 FALLS_BACK: dict[str, Any] = {
     "note": "calls NumPy, so this is no test of MXNet",
     "fetch": '{0}.asnumpy() if hasattr({0}, "asnumpy") else np.asarray({0})',
+    "eager_only": True,
 }
 """The fields of a binding of MXNet that hands its work to NumPy."""
+
+AS_ND: dict[str, Any] = {"tensor": "{}.as_nd_ndarray()", "eager_only": True}
+"""The fields of a binding in `mx.nd`, whose arrays a NumPy-style block does not take."""
 
 REAL_AS_COMPLEX = Departure(
     "dtype",

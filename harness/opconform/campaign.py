@@ -9,6 +9,7 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 
 from opconform.cells import Cell
 from opconform.errors import TargetError
+from opconform.modes import Disagreements
 from opconform.settings import Settings
 from opconform.sweep import OPS_AT_ONCE, Draw, Harvest, Source, Unit, sweep
 from opconform_cases.pinned import PINNED
@@ -27,6 +28,9 @@ class Stream:
     )
     ended: bool = False
     submitted: int = 0
+
+    def __post_init__(self) -> None:
+        self.disagreements = Disagreements(self.cells)
 
     @classmethod
     def drawn(cls, cells: Sequence[Cell], settings: Settings) -> "Stream":
@@ -61,6 +65,7 @@ class Stream:
                     cell.cut_short = str(swept)
                 else:
                     cell.take(harvest.sources, swept)
+            self.disagreements.take(harvest.swept)
 
 
 def run_streams(

@@ -13,6 +13,7 @@ from opconform_cases.op import Op
 from opconform_cases.outcomes import SEVERITY, Verdict, worst
 
 _WITNESSES = 3
+_UNUSUAL_FORMS = ("numpy", "dynamic")
 # Each crash costs a process and each hang its time limit, so a cell is given up once it has had
 # this many, if they are also more than this share of its cases.
 _MOST = {"crash": (400, 0.1), "hang": (80, 0.02)}
@@ -106,7 +107,7 @@ class Cell:
         parts = (*self.target.key, self.op.name, *signature)
         digest = hashlib.sha1(repr(parts).encode(), usedforsecurity=False).hexdigest()
         check = signature.check.lower().replace(" ", "-")
-        return f"{self.target.spec.framework}-{self.op.name}-{check}-{digest[:6]}"
+        return f"{self.target.spec.label}-{self.op.name}-{check}-{digest[:6]}"
 
     def knows(self, signature: Signature) -> bool:
         """Whether a baseline lists this finding."""
@@ -169,7 +170,7 @@ class Cell:
                     blamed = True
                 clarity = (SEVERITY[verdict.kind], verdict.is_marginal, verdict.suspected)
                 # A regression is not shrunk, so there the size of the input matters most.
-                way = (0, 0) if before else (record.key[1], record.key[2] == "numpy")
+                way = (0, 0) if before else (record.key[2] in _UNUSUAL_FORMS, record.key[1])
                 rank = (*clarity, *way, swept.weight, len(self.seen))
                 group.offer(Witness(rank, sources, record, verdict, before))
             elif verdict.kind != "conforms":

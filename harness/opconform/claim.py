@@ -7,10 +7,10 @@ from typing import Any
 from opconform.cells import Before
 from opconform.targets import Target
 from opconform.trial import Trial
-from opconform_cases import calls as dealing
 from opconform_cases.calls import Call
 from opconform_cases.dtypes import EVERY
 from opconform_cases.outcomes import Verdict
+from opconform_cases.sources import options_with_defaults, passed
 from opconform_cases.stack import Stack
 from opconform_reference.rules import RULES
 
@@ -39,11 +39,13 @@ class Claim:
         """The finding in one sentence."""
         cause = self.verdict.cause
         given = f"input that breaks the rule '{cause}'" if cause in RULES else cause
-        text = f"{self.trial.call.binding.name} {self.verdict.says}"
+        text = f"{self.trial.call.binding.title} {self.verdict.says}"
         text += f", given {given}" if cause and cause not in EVERY else ""
         call = self.trial.call
         if call.binding.converts and call.form == "numpy" and self.trial.judge.stack.arrays:
             text += ", when it is passed NumPy arrays"
+        elif call.form == "dynamic":
+            text += ", when it is traced with unknown shapes"
         if self.earlier:
             return f"{text}, but only after other calls."
         if self.repeats > 1:
@@ -59,8 +61,8 @@ class Claim:
     def arguments_of(self, stack: Stack, call: Call) -> dict[str, Any]:
         """What one of its calls is passed."""
         op = self.trial.judge.op
-        values = dealing.options_with_defaults(op, stack) | stack.case(call.member)
-        return {name: values[name] for name in dealing.parameters(op, stack, call.binding)}
+        values = options_with_defaults(op, stack) | stack.case(call.member)
+        return {name: values[name] for name, _ in passed(op, call.binding, stack)}
 
     @property
     def expectation(self) -> str:

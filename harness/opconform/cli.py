@@ -33,7 +33,10 @@ class Place(enum.StrEnum):
     GPU = "gpu"
 
 
-_TARGET_HELP = "NAME, NAME==VERSION, NAME@PYTHON or FILE.py[@PYTHON], then maybe :gpu. May repeat."
+_TARGET_HELP = (
+    "NAME, NAME==VERSION, NAME@PYTHON or FILE.py[@PYTHON], then maybe :graph, :xla or :gpu. "
+    "May repeat."
+)
 Targets = Annotated[list[str] | None, typer.Option("--target", metavar="T", help=_TARGET_HELP)]
 Ops = Annotated[
     list[str] | None, typer.Option("--op", metavar="OP", help="An op or a binding. May repeat.")

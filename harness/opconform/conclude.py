@@ -70,7 +70,7 @@ def _folder(target: Target, targets: Sequence[Target]) -> str:
     """A plain name for a target's reproducers that no other target has."""
 
     def plain(one: Target) -> str:
-        name = f"{one.spec.framework}-{one.version}{'-gpu' * (one.spec.device == 'gpu')}"
+        name = f"{one.spec.label}-{one.version}{'-gpu' * (one.spec.device == 'gpu')}"
         return "".join(c if c.isalnum() or c in "._" else "-" for c in name)
 
     place = [one.id for one in targets if plain(one) == plain(target)].index(target.id)

@@ -13,11 +13,12 @@ from opconform.errors import TargetError
 from opconform.session import Session
 from opconform.targets import Target
 from opconform.trial import Trial, attempt
-from opconform_cases import calls as dealing
+from opconform_cases.calls import deal
 from opconform_cases.dtypes import EVERY, LIMITS, NDArray
 from opconform_cases.judge import Judge
 from opconform_cases.measures import changed_entries
 from opconform_cases.outcomes import Crashed, Hung, Output, Raised, Returned, worst
+from opconform_cases.sources import source_of
 from opconform_cases.stack import by_name
 from opconform_reference import RuleError
 from opconform_reports.model import Answer, Example, Grid
@@ -35,7 +36,8 @@ def example(claim: Claim, everyone: Sequence[Target], seconds: float) -> Example
         answers.append(Answer("baseline", "", "", error=claim.before.error, raised=True))
     answers.append(answer(claim.target, trial, expected, where, claim.verdict.kind))
     for other in everyone:
-        calls = dealing.deal(judge.op, judge.stack, other.bindings(judge.op), turn=1)
+        calls = deal(judge.op, judge.stack, other.bindings(judge.op))
+        calls = [call for call in calls if not call.binding.removed] or calls
         # The same binding and form if it has them, so that like stands beside like.
         calls.sort(
             key=lambda c: (c.binding.name != trial.call.binding.name, c.form != trial.call.form)
@@ -48,8 +50,8 @@ def example(claim: Claim, everyone: Sequence[Target], seconds: float) -> Example
                 (theirs,) = attempt(session, judge.op, judge.stack, calls[:1], seconds)
                 shown = answer(other, theirs, expected, where)
         answers.append(shown)
-    source = dealing.source(judge.op, judge.stack, trial.call.binding, trial.call.form)
-    call = re.findall(r"result = (.*)", source)[0]
+    source = source_of(judge.op, judge.stack, trial.call.binding, trial.call.form)
+    call = re.findall(r"result = (.*)", source)[-1]
     arrays = {k: v for k, v in claim.arguments.items() if isinstance(v, np.ndarray)}
     options = {k: repr(v) for k, v in claim.arguments.items() if k not in arrays}
     inputs = [_grid(name, array, None, where) for name, array in arrays.items()]

@@ -144,7 +144,7 @@ class Update:
                 if old := self._baseline.section_for(target, op.name):
                     unset = [n for n in ("cases", "seed", "max_dim") if getattr(own, n) is None]
                     own = dataclasses.replace(own, **{n: getattr(old, n) for n in unset})
-                cell = Recording(target, op, own.cases or op.cases)
+                cell = Recording(target, op, own.cases or op.cases_in(target.spec.mode))
                 sharing.setdefault(own.draw, []).append(cell)
                 self._cells.append((cell, own.draw))
             streams += [

@@ -28,8 +28,8 @@ class Framework:
     """Settings that change no answer."""
     sweeping: Mapping[str, str] = dataclasses.field(default_factory=dict)
     """Settings that make defects easier to see. A finding is confirmed without them."""
-    compiles: bool = False
-    """Whether each new shape is compiled, which takes a while and keeps memory for good."""
+    compiling: Mapping[str, float] = dataclasses.field(default_factory=dict)
+    """The modes that compile each new shape and keep it for good, and the seconds that may take."""
 
 
 def _tensorflow_pythons(version: Version) -> str:
@@ -60,6 +60,7 @@ FRAMEWORKS = {
         },
         # oneDNN's allocator reuses memory, and idles for ten seconds when it runs out.
         sweeping={"TF_ENABLE_ONEDNN_OPTS": "0"},
+        compiling={"graph": 0.5, "xla": 8.0},
     ),
     "mxnet": Framework(
         "1.9.1",
@@ -80,7 +81,7 @@ FRAMEWORKS = {
         pythons=lambda version: ">=3.11",
         on_gpu=lambda version: "jax[cuda12]",
         always={"XLA_PYTHON_CLIENT_PREALLOCATE": "false"},
-        compiles=True,
+        compiling={"eager": 3.0},
     ),
     "torch": Framework(
         "2.13.0",

@@ -12,11 +12,11 @@ from opconform import printing
 from opconform.claim import Claim
 from opconform.regression import SEVERAL_TIMES
 from opconform.stored_case import MARK, Step, Stored
-from opconform_cases import calls as dealing
 from opconform_cases.calls import Call
 from opconform_cases.measures import as_dtype
 from opconform_cases.op import Check, Refusal
 from opconform_cases.outcomes import Raised, normalise
+from opconform_cases.sources import source_of
 from opconform_cases.stack import Stack
 
 # Checks that can fail for what an error says, where some other error would be right.
@@ -52,7 +52,7 @@ def script(claim: Claim, timed: bool = True) -> str:
         _MEMORY_CAP if capped and not claim.target.plain.on_gpu else "",
         *(_earlier_call(claim, stack, call) for stack, call in claim.earlier),
         "\n".join(f"{name} = {printing.literal(value)}" for name, value in values.items()),
-        dealing.source(op, trial.judge.stack, trial.call.binding, trial.call.form),
+        source_of(op, trial.judge.stack, trial.call.binding, trial.call.form),
         *printing.definitions(functions),
         body,
     ]
@@ -60,7 +60,7 @@ def script(claim: Claim, timed: bool = True) -> str:
     modules = ("faulthandler", "os", "re", "resource", "sys")
     used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
     imports = "".join(f"import {module}\n" for module in modules if module in used)
-    build = f"{claim.target.spec.framework} {claim.target.version}"
+    build = f"{claim.target.spec.label} {claim.target.version}"
     header = [
         *textwrap.wrap(claim.summary, 96),
         "",
@@ -84,7 +84,7 @@ def _stored(claim: Claim) -> str:
 
 def _earlier_call(claim: Claim, stack: Stack, call: Call) -> str:
     passed = ", ".join(map(printing.literal, claim.arguments_of(stack, call).values()))
-    source = dealing.source(claim.trial.judge.op, stack, call.binding, call.form)
+    source = source_of(claim.trial.judge.op, stack, call.binding, call.form)
     return f"{source}\n\n\ntry:\n    call({passed})\nexcept Exception:\n    pass"
 
 

@@ -33,8 +33,9 @@ def drawn(targets: Sequence[Target], settings: Settings) -> list[Stream]:
     """The plan of an ordinary run: one fresh stream for each op, shared by its targets."""
     streams = []
     for op in (OPS[name] for name in settings.ops or OPS):
-        wanted = math.inf if settings.budget else settings.cases or op.cases
-        if cells := [Cell(target, op, wanted) for target in targets if target.bindings(op)]:
+        wanted = math.inf if settings.budget else settings.cases
+        able = [target for target in targets if target.bindings(op)]
+        if cells := [Cell(one, op, wanted or op.cases_in(one.spec.mode)) for one in able]:
             streams.append(Stream.drawn(cells, settings))
     return streams
 
@@ -58,4 +59,6 @@ def run(settings: Settings, observer: Observer, plan: Plan = drawn) -> Results:
 
             campaign.run_streams(streams, pool, settings, swept)
             found = conclude.findings(cells, targets, pool, settings, confirmed)
-    return conclude.results(cells, targets, failures, found, settings)
+    results = conclude.results(cells, targets, failures, found, settings)
+    results.disagreements = [one for stream in streams for one in stream.disagreements.found()]
+    return results

@@ -47,13 +47,13 @@ class Worker(NamedTuple):
     folder: Path
     on_gpu: bool = False
     """CUDA reserves vast ranges of memory, so a child is watched and not capped."""
-    compiles: bool = False
-    """Its calls may take long to start, and a child only grows, so it serves one batch."""
+    compiling: float = 0.0
+    """Seconds that a call may take to start. If any, a child only grows, so it serves one batch."""
 
     @property
     def slow_start(self) -> float:
         """Seconds to allow any call on top of its limit, for compiling kernels."""
-        return 20.0 if self.on_gpu else 3.0 if self.compiles else 0.0
+        return 20.0 if self.on_gpu else self.compiling
 
 
 class Session:
@@ -127,7 +127,7 @@ class Session:
             if isinstance(failure, Hung):
                 self._hanging |= {topic} - {""}
                 todo = [place for place in todo if place[0] != index]
-        if self._parent.compiles and len(requests) > 1:
+        if self._parent.compiling and len(requests) > 1:
             self.close()
         return results
 

@@ -19,6 +19,7 @@ from opconform_cases.stack import Stack
 # Effort is counted in attempts and not in seconds, so that the result is the same on any machine.
 _EFFORT = 900
 _COST = {Crashed: 40, Hung: 120}
+_MODE_COST = {"graph": 2, "xla": 9}
 
 
 class Shrinker:
@@ -58,13 +59,18 @@ class Shrinker:
         if self._effort >= _EFFORT or identity in self._tried:
             return False
         self._tried.add(identity)
-        calls = deal(self._op, stack, [self.best.call.binding])
+        binding = self.best.call.binding
+        calls = deal(self._op, stack, [binding])
+        own = [call for call in calls if call.form == self.best.call.form]
         if type(self.best.outcome) in _COST:
-            calls = [call for call in calls if call.form == self.best.call.form][:1]
+            calls = own[:1]
+        elif binding.dialect.traced:
+            calls = own
         if not calls:
             return False
         trials = attempt(self._session, self._op, stack, calls, self._seconds, topic="shrinking")
         self._effort += max(_COST.get(type(trial.outcome), 1) for trial in trials)
+        self._effort += _MODE_COST.get(binding.mode, 0)
         for trial in trials:
             verdict = trial.like(self.verdict)
             if verdict and verdict.is_marginal <= self.verdict.is_marginal:

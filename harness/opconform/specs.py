@@ -17,7 +17,6 @@ from opconform_cases.dialects import DIALECTS
 from opconform_cases.ops import OPS
 
 DEFAULT_TARGETS = ("tensorflow==2.22.1", "mxnet==1.9.1", "mxnet==2.0.0b1")
-_MODES = ("eager",)
 _ALIASES = {"tf": "tensorflow", "mx": "mxnet", "np": "numpy"}
 _GRAMMAR = re.compile(
     r"(?:(?P<file>.+?\.py)|(?P<name>[\w-]+))(?:==(?P<version>[^:@]*)|@(?P<python>.*?))?"
@@ -53,7 +52,7 @@ class Spec:
             file = _absolute(match["file"])
             if not file.is_file():
                 raise UsageError(f"The target file {match['file']} does not exist.")
-            return cls("file", python=python, file=str(file), device=_device("file", suffixes))
+            return cls("file", python=python, file=str(file), **_suffixed("file", suffixes))
         name = _ALIASES.get(match["name"].lower(), match["name"].lower())
         if name not in FRAMEWORKS or name == "file":
             raise unknown(
@@ -68,12 +67,21 @@ class Spec:
                 version = str(Version(match["version"]))
             except InvalidVersion:
                 raise UsageError(f"{match['version']!r} in {text!r} is not a version.") from None
-        return cls(name, version, python, device=_device(name, suffixes))
+        return cls(name, version, python, **_suffixed(name, suffixes))
 
     def __str__(self) -> str:
         build = f"=={self.version}" if self.version else self.python and f"@{_short(self.python)}"
-        device = "" if self.device == "cpu" else f":{self.device}"
-        return f"{_short(self.file) or self.framework}{build}{device}"
+        suffixes = "".join(f":{s}" for s in (self.mode, self.device) if s not in ("eager", "cpu"))
+        return f"{_short(self.file) or self.framework}{build}{suffixes}"
+
+    @property
+    def label(self) -> str:
+        """Its framework and any compiled mode, as part of a name."""
+        return self.framework if self.mode == "eager" else f"{self.framework}-{self.mode}"
+
+    def in_mode(self, mode: str) -> "Spec":
+        """The same build on the same device."""
+        return dataclasses.replace(self, mode=mode)
 
     def own_interpreter(self) -> Path:
         """The interpreter of a target that needs no environment built."""
@@ -86,17 +94,19 @@ class Spec:
         return Path(found)
 
 
-def _device(framework: str, suffixes: list[str]) -> str:
-    """The device that the suffixes of a target ask for, or else the framework's first."""
-    devices = list(DIALECTS[framework].devices)
-    for suffix in suffixes:
-        if suffix not in (*_MODES, *devices):
-            offered = ", ".join(f":{name}" for name in (*_MODES, *devices))
-            raise UsageError(f"A {framework} target has no :{suffix}. It has {offered}.")
-    asked = {suffix for suffix in suffixes if suffix in devices}
-    if len(asked) > 1:
-        raise UsageError("A target runs on one device. Give :cpu and :gpu as two targets.")
-    return asked.pop() if asked else devices[0]
+def _suffixed(framework: str, suffixes: list[str]) -> dict[str, str]:
+    """The mode and the device that the suffixes of a target ask for, or else the first of each."""
+    dialect, chosen = DIALECTS[framework], {}
+    known = (*dialect.modes, *dialect.devices)
+    for suffix in (suffix for suffix in suffixes if suffix not in known):
+        offered = ", ".join(f":{name}" for name in known)
+        raise UsageError(f"A {framework} target has no :{suffix}. It has {offered}.")
+    for field, options in (("mode", dialect.modes), ("device", dialect.devices)):
+        asked = [option for option in options if option in suffixes] or [*options][:1]
+        if len(asked) > 1:
+            raise UsageError(f"A target has one {field}. Give :{asked[0]} and :{asked[1]} as two.")
+        chosen[field] = asked[0]
+    return chosen
 
 
 def _absolute(path: str) -> Path:
@@ -133,7 +143,8 @@ def parse_ops(texts: Iterable[str]) -> list[str]:
     names = {name: [name] for name in OPS}
     for op in OPS.values():
         for binding in op.bindings:
-            for alias in {binding.name.lower(), binding.name.lower().rpartition(".")[2]} - set(OPS):
+            name = binding.name.lower() + ("_grad" if binding.backward else "")
+            for alias in {name, name.rpartition(".")[2]} - set(OPS):
                 names.setdefault(alias, []).append(op.name)
     chosen = set()
     for item in _items(texts):

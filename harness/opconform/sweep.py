@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 from opconform.errors import TargetError
 from opconform.session import Request, Session, Worker
 from opconform.targets import Target
-from opconform_cases import calls as dealing
-from opconform_cases.calls import Call
+from opconform_cases.calls import Call, deal
 from opconform_cases.devices import HOST, Device, gpu
 from opconform_cases.dialects import Form
 from opconform_cases.judge import Judge
@@ -20,6 +19,7 @@ from opconform_cases.op import Op
 from opconform_cases.ops import OPS
 from opconform_cases.outcomes import Outcome, Raised, Returned, Verdict
 from opconform_cases.recipes import Recipe
+from opconform_cases.sources import options_with_defaults, source_of
 from opconform_cases.stack import Stack
 
 _DRAWS = 12
@@ -114,15 +114,15 @@ class Harvest(NamedTuple):
     swept: dict[str, list[Swept] | TargetError]
 
 
-def expand(op: Op[Any], source: Source) -> tuple[Stack, int]:
+def expand(op: Op[Any], source: Source) -> tuple[Stack, int | None]:
     """The stack of a source, and the turn at which its members start on the bindings."""
-    return (source, 0) if isinstance(source, Stack) else (op.expand(source), source.seed)
+    return (source, None) if isinstance(source, Stack) else (op.expand(source), source.seed)
 
 
 def request(op: Op[Any], stack: Stack, calls: Sequence[Call]) -> Request:
     """What a worker needs to make `calls`."""
-    sources = {way: dealing.source(op, stack, *way) for way in {call[1:] for call in calls}}
-    options = dealing.options_with_defaults(op, stack)
+    sources = {way: source_of(op, stack, *way) for way in {call[1:] for call in calls}}
+    options = options_with_defaults(op, stack)
     straying = {call.binding.corrupts for call in calls}
     alone = any(corrupts and corrupts(op.complete(stack)) for corrupts in straying)
     return Request(stack.arrays, options, [(c.member, sources[c[1:]]) for c in calls], alone)
@@ -199,7 +199,7 @@ def _sweep_target(
     bindings, memory = target.bindings(op), _remembered(target.worker(op), op)
     swept, work = [], []
     for place, one in enumerate(stacks):
-        if calls := dealing.deal(op, one.stack, bindings, one.turn):
+        if calls := deal(op, one.stack, bindings, one.turn):
             keys = one.keys(calls)
             if all(key in memory for key in keys):
                 swept.append(one.swept(place, calls, [memory[key] for key in keys]))

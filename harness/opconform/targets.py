@@ -69,7 +69,8 @@ class Target:
     def bindings(self, op: Op[Any]) -> list[Binding]:
         """The bindings of `op` that it has."""
         missing = self.spec.file and op.name not in self.functions
-        return [] if missing else _bindings(op, self.spec.framework, self.version, self.spec.device)
+        framework, mode, device = self.key
+        return [] if missing else _bindings(op, framework, self.version, device, mode)
 
 
 _bindings = functools.cache(bindings_for)
@@ -142,7 +143,9 @@ def _worker(
         except OSError as error:
             raise TargetError(f"its worker cannot start: {error}") from error
     try:
-        yield Worker(folder, spec.device == "gpu", FRAMEWORKS[spec.framework].compiles)
+        yield Worker(
+            folder, spec.device == "gpu", FRAMEWORKS[spec.framework].compiling.get(spec.mode, 0.0)
+        )
     finally:
         # Closing its input tells the worker to end its children and itself.
         with contextlib.suppress(subprocess.TimeoutExpired):

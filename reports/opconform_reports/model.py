@@ -106,6 +106,26 @@ class Finding(Struct):
     link: str = ""
 
 
+class Side(Struct):
+    """What one mode made of a call."""
+
+    target: str
+    outcome: str
+    """A defect's kind, or "unsupported", or else "answers" or "refuses"."""
+    error: str = ""
+
+
+class Disagreement(Struct):
+    """Calls that two modes of one build treat differently. Either or both may be right."""
+
+    op: str
+    binding: str
+    rule: str
+    """The rule that their inputs break, if any."""
+    sides: list[Side]
+    count: int
+
+
 class Gone(Struct):
     """A known finding that no longer shows."""
 
@@ -135,3 +155,4 @@ class Results(Struct):
     cells: list[Cell]
     findings: list[Finding]
     gate: Gate | None = None
+    disagreements: list[Disagreement] = []

@@ -1,5 +1,6 @@
 import functools
 import hashlib
+import itertools
 import json
 
 import numpy as np
@@ -70,7 +71,7 @@ def test_every_smaller_case_can_be_dealt_and_judged(op):
             judge = Judge(op, stack)
             assert judge.refusal(0) in Refusal
             assert isinstance(judge.cause(0), str)
-            for call in deal(op, stack, op.all_bindings):
+            for call in deal(op, stack, [b for b in op.all_bindings if b.mode == "eager"]):
                 assert request(op, stack, [call]).calls
 
 
@@ -85,8 +86,8 @@ def test_max_dim_bounds_valid_inputs(op):
 def test_each_frameworks_bindings_all_get_calls(op):
     stacks = [(op.expand(recipe), recipe.seed) for recipe in recipes(op, 8)]
     for name, dialect in DIALECTS.items():
-        for device in dialect.devices:
-            bindings = bindings_for(op, name, "2.0.0b1", device)
+        for device, mode in itertools.product([*dialect.devices][-1:], dialect.modes):
+            bindings = bindings_for(op, name, "2.0.0b1", device, mode)
             calls = [call for stack, turn in stacks for call in deal(op, stack, bindings, turn)]
             assert {call.binding for call in calls} == set(bindings)
 

@@ -20,7 +20,7 @@ def _mutant(op):
         try:
             answer = op.reference(*arguments, **options)
         except RuleError as error:
-            if error.rule in op.value_rules or len(error.broken) > 1:
+            if error.rule in op.value_rules:
                 raise
             return (np.zeros(1),) * len(op.outputs)
         return (*answer[:-1], _spoilt(answer[-1])) if type(answer) is tuple else _spoilt(answer)

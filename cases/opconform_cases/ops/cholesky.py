@@ -135,7 +135,7 @@ OP = Op(
         Binding(
             "mx.np.linalg.cholesky", ("input",), named("upper"), dtypes=REAL, versions=">=2.dev0"
         ),
-        Binding("mx.nd.linalg.potrf", ("input",), dtypes=REAL, tensor="{}.as_nd_ndarray()"),
+        Binding("mx.nd.linalg.potrf", ("input",), dtypes=REAL, **shared.AS_ND),
         Binding("np.linalg.cholesky", ("input",), named("upper"), dtypes=INEXACT),
         Binding("torch.linalg.cholesky", ("input",), named("upper"), dtypes=INEXACT),
         Binding("cupy.linalg.cholesky", ("input",), dtypes=INEXACT),

@@ -82,6 +82,11 @@ def layout(case: Case) -> Layout:
     return outputs if found["is_clear"] else {}
 
 
+def _scipy_takes(case: Case) -> bool:
+    """SciPy takes more axes for a batch."""
+    return dtype_of(case) in REAL and case["alpha"].ndim == 1 and case["alpha"].size > 1
+
+
 _OPTIONS = ("eigvals_only", "select", "select_range", "tol")
 
 OP = Op(
@@ -109,7 +114,7 @@ OP = Op(
             named(*_OPTIONS),
             explicit=True,
             dtypes=REAL,
-            when=lambda case: dtype_of(case) in REAL and case["alpha"].size > 1,
+            when=_scipy_takes,
         ),
     ],
 )

@@ -79,7 +79,12 @@ OP = Op(
     layout=shared.shaped(einsum_shape),
     facts=sums.facts(einsum),
     checks=sums.checks(einsum),
-    messages=wordings.of("equation", "exact_rank", "inner", "batch"),
+    messages=wordings.of(
+        "exact_rank",
+        "batch",
+        equation=(r"more dimensions than subscripts",),
+        inner=(r"could not be broadcast",),
+    ),
     bindings=[
         _CALL("tf.linalg.einsum", dtypes=INEXACT, default_settings=True, departures=(_STRETCHES,)),
         Binding(

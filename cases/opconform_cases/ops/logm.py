@@ -11,7 +11,7 @@ from opconform_cases.estimates import estimate
 from opconform_cases.functions import Argument, has_nan, resolvent
 from opconform_cases.matrices import general
 from opconform_cases.measures import double, norm1, precision
-from opconform_cases.op import Binding, Op, Role, named
+from opconform_cases.op import Binding, Departure, Op, Role, named
 from opconform_cases.recipes import choice
 from opconform_cases.stack import Case, Stack, dtype_of
 from opconform_reference import logm
@@ -65,6 +65,7 @@ OP = Op(
             ("input",),
             dtypes=COMPLEX,
             when=lambda case: dtype_of(case) in COMPLEX,
+            departures=(Departure("dtype", "answers in double precision"),),
         ),
     ],
 )

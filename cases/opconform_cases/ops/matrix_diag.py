@@ -131,7 +131,7 @@ OP = Op(
             {"k": "offset"},
             dtypes=REAL,
             when=one_diagonal,
-            tensor="{}.as_nd_ndarray()",
+            **shared.AS_ND,
         ),
         Binding("torch.diag_embed", ("diagonal", "k"), dtypes=EVERY, when=one_diagonal),
     ],

@@ -147,7 +147,7 @@ OP = Op(
             {"k": "offset"},
             dtypes=REAL,
             when=_square_or_plain,
-            tensor="{}.as_nd_ndarray()",
+            **shared.AS_ND,
             departures=_SQUARE_ONLY,
         ),
         Binding(

@@ -82,7 +82,10 @@ OP = Op(
         *_MXNET(named("tol"), versions=shared.MX1, **FALLS_BACK),
         *_MXNET({"tol": "rtol"}, versions=shared.MX2),
         _MXNET(
-            {"tol": "rtol"}, versions=shared.MX2, spell={"tol": "mx.np.array({}, dtype=a.dtype)"}
+            {"tol": "rtol"},
+            versions=shared.MX2,
+            spell={"tol": "mx.np.array({}, dtype=a.dtype)"},
+            eager_only=True,
         )[1],
         Binding("np.linalg.matrix_rank", ("a", "tol"), dtypes=INEXACT, departures=_LIKE_NUMPY),
     ],

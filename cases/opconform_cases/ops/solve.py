@@ -47,7 +47,9 @@ def _has_one_column(case: Case) -> bool:
 _BOTH = ("matrix", "rhs")
 _BROADCASTS = (shared.lenient("broadcasts batches", "batch"),)
 _LIKE_NUMPY = functools.partial(Binding, positional=_BOTH, departures=_BROADCASTS)
-_VECTORS = functools.partial(_LIKE_NUMPY, spell={"rhs": "{}[..., 0]"}, returns="{0}[..., None]")
+_VECTORS = functools.partial(
+    _LIKE_NUMPY, spell={"rhs": "{}[..., 0]"}, returns="{0}[..., None]", eager_only=True
+)
 
 OP = Op(
     reference=solve,

@@ -77,7 +77,7 @@ OP = Op(
     layout=shared.shaped(tensordot_shape),
     facts=sums.facts(tensordot),
     checks=sums.checks(tensordot),
-    messages=wordings.of("inner", "option", "axis_range", "axis_repeat"),
+    messages=wordings.of("inner", "axis_range", "axis_repeat", option=(r"shape-mismatch for sum",)),
     bindings=[
         Binding("tf.linalg.tensordot", _ALL, dtypes=REAL, default_settings=True),
         _MXNET("mx.np.tensordot", _ALL, departures=_NEGATIVE),

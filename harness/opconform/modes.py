@@ -1,0 +1,68 @@
+"""Where two modes of one build treat the same call differently."""
+
+import collections
+import itertools
+from collections.abc import Mapping, Sequence
+
+from opconform.cells import Cell
+from opconform.errors import TargetError
+from opconform.sweep import Record, Swept
+from opconform_cases.outcomes import DEFECTS, worst
+from opconform_reports.model import Disagreement, Side
+
+_Call = tuple[bytes, str]
+"""An input's fingerprint and a binding's name. The form may differ between modes."""
+
+
+class Disagreements:
+    """Compares the cells of one op that differ only in their mode."""
+
+    def __init__(self, cells: Sequence[Cell]) -> None:
+        self._pairs = [
+            (one, other)
+            for one, other in itertools.combinations(cells, 2)
+            if one.target.spec.in_mode(other.target.spec.mode) == other.target.spec
+        ]
+        self._found: dict[tuple[str, ...], tuple[Disagreement, set[_Call]]] = {}
+
+    def take(self, swept: Mapping[str, list[Swept] | TargetError]) -> None:
+        """Compare the calls of one unit that both cells of a pair have counted."""
+        for cells in self._pairs:
+            ours, theirs = (_calls(cell, swept.get(cell.target.id)) for cell in cells)
+            for call in (call for call in ours if call in theirs):
+                sides = [
+                    Side(cell.target.id, _outcome(records[0][1]), records[0][1].error)
+                    for cell, records in zip(cells, (ours[call], theirs[call]), strict=True)
+                ]
+                outcomes = [{_outcome(r) for _, r in each[call]} for each in (ours, theirs)]
+                if outcomes[0].isdisjoint(outcomes[1]):
+                    new = Disagreement(cells[0].op.name, call[1], ours[call][0][0], sides, 0)
+                    key = (new.binding, new.rule, *(f"{s.target} {s.outcome}" for s in sides))
+                    one, calls = self._found.setdefault(key, (new, set()))
+                    calls.add(call)
+                    one.count = len(calls)
+
+    def found(self) -> list[Disagreement]:
+        """Each kind of disagreement once."""
+        return [self._found[key][0] for key in sorted(self._found)]
+
+
+def _calls(
+    cell: Cell, unit: list[Swept] | TargetError | None
+) -> dict[_Call, list[tuple[str, Record]]]:
+    """The counted records of each call, with the rule that its input breaks."""
+    calls = collections.defaultdict(list)
+    for swept in unit if isinstance(unit, list) else ():
+        for record in swept.records:
+            # Passing NumPy arrays has defects of its own, and only eager mode does it.
+            if record.key in cell.seen and record.key[2] != "numpy":
+                name = cell.op.all_bindings[record.key[1]].name
+                calls[record.key[0], name].append((swept.rule, record))
+    return calls
+
+
+def _outcome(record: Record) -> str:
+    kind = worst(record.verdicts)
+    if kind in DEFECTS or kind == "unsupported":
+        return kind
+    return "refuses" if record.error else "answers"

@@ -5,8 +5,10 @@ import scipy.linalg
 import scipy.special
 
 import opconform_reference as ref
+from opconform.sweep import Draw
 from opconform_cases import exact, exact_algebra
 from opconform_cases.cholesky_measures import cholesky_residual
+from opconform_cases.judge import Judge
 from opconform_cases.lu_measures import lu_residual
 
 
@@ -71,3 +73,26 @@ def scales(dtype):
     """Ordinary, near overflow and near underflow."""
     limits = np.finfo(dtype)
     return 1.0, float(limits.max) / 256, float(limits.tiny) * 2**20
+
+
+SPECIAL = (
+    *("digamma", "erf", "erfc", "erfinv", "igamma", "igammac"),
+    *("lbeta", "lgamma", "polygamma", "zeta", "betainc_grad"),
+)
+
+
+def special_errors(op, lots, seed=0, answer=None):
+    """Errors by Arb, in the judge's units, at the double-precision points that an op generates.
+
+    They are the reference's, or those of the function `answer`. Each comes with its point.
+    """
+    check = next(check for check in op.checks if check.kind == "inaccurate")
+    for recipe in (r for index in range(lots) for r in Draw(seed, index, 3).recipes(op)):
+        stack = op.expand(recipe.but({"dtype": "float64", "flaw": None})).only(0)
+        case = Judge(op, stack).known(0)
+        with np.errstate(all="ignore"):
+            case["result"] = np.asarray(answer(case) if answer else case["expected"])
+            judged = np.isfinite(case["expected"]) & np.isfinite(case["allowed"])
+            for where in map(tuple, np.argwhere(judged)[:2]):
+                if (error := check.confirm(case, where)) is not None:
+                    yield error, (stack.case(), where)

@@ -12,6 +12,7 @@ from opconform_cases.dtypes import NAMES, NDArray
 from opconform_cases.op import Binding, Op, Role
 from opconform_cases.sources import SCALARS, passed
 from opconform_cases.stack import Stack, gathered
+from opconform_reference import RuleError
 
 # A removed binding needs few calls to say so: one in this many stacks that it could take.
 _REMOVED_EVERY = 4
@@ -43,7 +44,7 @@ def deal(
     """The calls to make for `stack`. Its members take turns at every binding and form.
 
     A lone member goes every way. A binding that is expected to refuse gets one call at most. In a
-    compiled mode, a stack with a `turn` goes only one way, so that its members share a trace.
+    compiled mode, a well-formed stack with a `turn` goes one way, and its members share a trace.
     """
     case = gathered(stack.case())
     able = [b for b in bindings if _expresses(op, b, stack, case)]
@@ -58,13 +59,21 @@ def deal(
             calls.append(Call(0, binding, forms[0]))
         else:
             ways += [(binding, form) for form in _distinct(op, stack, binding, forms)]
-    if able[0].dialect.traced and turn is not None and ways:
+    if able[0].dialect.traced and turn is not None and ways and _is_well_formed(op, stack):
         ways = [ways[start // _REMOVED_EVERY % len(ways)]]
     # Integers this large often crash or hang, which is costly, and do so whichever way they go.
     count = min(2, len(ways)) if stack.beyond_int32 else max(stack.size, len(ways))
     for index in range(count if ways else 0):
         calls.append(Call(index % stack.size, *ways[(start + index) % len(ways)]))
     return calls
+
+
+def _is_well_formed(op: Op[Any], stack: Stack) -> bool:
+    try:
+        op.layout(op.complete(stack))
+    except RuleError:
+        return False
+    return True
 
 
 def _distinct(op: Op[Any], stack: Stack, binding: Binding, forms: Sequence[Form]) -> list[Form]:

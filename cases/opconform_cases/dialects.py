@@ -16,6 +16,9 @@ Form: TypeAlias = Literal["python", "numpy", "tensor", "dynamic"]
 "dynamic" passes tensors to a trace that knows only their ranks, so that no shape is inferred.
 """
 
+UNUSUAL_FORMS = ("numpy", "dynamic")
+"""A finding is shown in one of these only if it needs that."""
+
 FELL_BACK = "the answer was not computed on the GPU"
 """What a call on a GPU raises if its answer lies anywhere else. That counts as unsupported."""
 
@@ -131,7 +134,8 @@ TENSORFLOW = Dialect(
         "xla": {
             **_TF_TRACED,
             "traced": wrappers.TF_XLA,
-            "unsupported": rf"{_TF_UNSUPPORTED}|Detected unsupported operations|^Unimplemented",
+            "unsupported": rf"{_TF_UNSUPPORTED}|Detected unsupported operations|^Unimplemented"
+            r"|must be a compile-time constant",
             "promises_dtypes": False,
         },
     },

@@ -6,7 +6,7 @@ finite, the output must not be either.
 """
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -47,26 +47,44 @@ def near(
     what: str = "values",
     suffix: str = "",
 ) -> list[Check]:
+    """`near_at`, where `exactly` gives all the expected values at once."""
+
+    def at(case: Case, where: tuple[int, ...]) -> Any:
+        true = case[f"expected{suffix}"] if case[output].dtype.kind in "iu" else exactly(case)
+        return None if true is None else np.broadcast_to(true, case[output].shape)[where]
+
+    return near_at(limit, at, output, what, suffix)
+
+
+def near_at(
+    limit: float,
+    exactly: Callable[[Case, tuple[int, ...]], Any],
+    output: str = "result",
+    what: str = "values",
+    suffix: str = "",
+    measures: Sequence[Callable[..., NDArray]] = (gross_error, error_ratio),
+) -> list[Check]:
     """The checks of one output, whose facts end in `suffix`.
 
-    `what` names its entries. `exactly` gives the expected values as Arb vouches for them, or None
-    if it cannot.
+    `what` names its entries. `exactly` gives the expected value at an index as Arb vouches for it,
+    or None if it cannot.
     """
     on = {"result": output, "expected": f"expected{suffix}", "allowed": f"allowed{suffix}"}
+    gross, fine = measures
 
     def confirm(case: Case, where: tuple[int, ...]) -> float | None:
-        result, expected, allowed = (case[key] for key in on.values())
-        true = expected if result.dtype.kind in "iu" else exactly(case)
-        return None if true is None else float(error_ratio(result, true, allowed)[where])
+        result, _, allowed = (case[key] for key in on.values())
+        true = exactly(case, where)
+        return None if true is None else float(fine(result, np.array(true), allowed)[where])
 
     expects = f"{what} within rounding of the reference's"
     wrong = Check(
-        "values", gross_error, f"returns wrong {what}", expects, "wrong_value", limit, confirm, on
+        "values", gross, f"returns wrong {what}", expects, "wrong_value", limit, confirm, on
     )
     says = f"returns {what} that are further off than rounding explains"
     return [
         wrong,
-        dataclasses.replace(wrong, measure=error_ratio, says=says, kind="inaccurate"),
+        dataclasses.replace(wrong, measure=fine, says=says, kind="inaccurate"),
         Check("propagation", false_finite, HIDES_NAN, "NaN or an infinity", on=on),
     ]
 

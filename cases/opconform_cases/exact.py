@@ -73,7 +73,7 @@ def _tail(a: Ball, b: Ball, x: Ball) -> Ball:
             return acb("nan")
         # Taking out the linear terms keeps the enclosure tight when a and b are huge.
         slope = ((b - 1) / (1 - x) - (a - 1) / x) * reach
-        return (slope * s + (a - 1) * _log_excess(down) + (b - 1) * _log_excess(up)).exp()
+        return (slope * s + (a - 1) * log_excess(down) + (b - 1) * log_excess(up)).exp()
 
     body = acb.integral(relative, 0, 1, rel_tol=2.0**-80, abs_tol=2.0**-90).real * reach
     # What is left out lies under the density at the cut.
@@ -81,7 +81,7 @@ def _tail(a: Ball, b: Ball, x: Ball) -> Ball:
     return (body + rest) * (top - _log_beta(a, b)).exp()
 
 
-def _log_excess(z: Ball) -> Ball:
+def log_excess(z: Ball) -> Ball:
     """log(1 + z) - z, with an enclosure that stays narrow for a small but wide z."""
     if abs(z) < 2**-6:
         total = acb(arb(0, 1), arb(0, 1))  # encloses the rest of the series

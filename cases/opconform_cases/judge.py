@@ -106,6 +106,8 @@ class Judge:
             with np.errstate(all="ignore"):
                 self._run_checks(calls, shaped, verdicts)
         for index, call in enumerate(calls):
+            if verdicts[index] and call.binding.promises:
+                verdicts[index] = [self._held(call, verdict) for verdict in verdicts[index]]
             if verdicts[index] and call.binding.departures:
                 verdicts[index] = [
                     self._excused(call, outcomes[index], verdict) for verdict in verdicts[index]
@@ -249,6 +251,10 @@ class Judge:
                 return Verdict(check.name, "conforms", "", figure=figure)
         verdict = Verdict(check.name, check.kind, check.says, "", figure, where)
         return verdict._replace(cause=self.cause(member, where)) if verdict.is_defect else verdict
+
+    def _held(self, call: Call, verdict: Verdict) -> Verdict:
+        is_broken = verdict.kind == "differs" and verdict.check in call.binding.promises
+        return verdict._replace(kind="wrong_value") if is_broken else verdict
 
     def _excused(self, call: Call, outcome: Outcome, verdict: Verdict) -> Verdict:
         outputs = outcome.outputs if isinstance(outcome, Returned) else []

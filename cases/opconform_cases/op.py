@@ -143,6 +143,8 @@ class Binding:
     removed: str = ""
     """For a binding that is gone, the pattern of the error that must say so."""
     departures: tuple[Departure, ...] = ()
+    promises: tuple[str, ...] = ()
+    """The checks on which others may differ, and it may not."""
     eager_only: bool = False
     """Whether it cannot be traced."""
     backward: Backward | None = None

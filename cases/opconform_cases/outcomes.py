@@ -119,7 +119,9 @@ def normalise(raw: str) -> str:
     """A message without what varies between builds: node names, paths, addresses, build numbers."""
     for pattern, replacement in (
         (r"\{\{(function_node|node) [^}]*\}\}", ""),
-        (r"\[Op:\w+\]( name: ?\S*)?", ""),
+        (r"\[\[\]\]|\[Op:[\w<>]+\]( name: ?\S*)?", ""),
+        (r" for ' = \w+\[.*?\)'", ""),
+        (r"(?s)(Stack trace for op definition|Python Code Location|tf2xla conversion).*", ""),
         (r"Traceback \(most recent call last\):|Stack trace:", ""),
         (r'File "[^"]*", line \d+', ""),
         (r"\[bt\] .*|\[\d\d:\d\d:\d\d\]", ""),

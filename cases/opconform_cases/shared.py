@@ -77,12 +77,11 @@ def entry_class(case: Case, where: tuple[int, ...]) -> str:
         return ""
     value = complex(expected[where])
     parts = np.array([value.real, value.imag])
-    if not np.isfinite(parts).all():
-        return NOT_FINITE
+    if ((parts != 0) & (abs(parts) < float(LIMITS[expected.dtype.name].tiny))).any():
+        return "subnormal entries"
     if (np.signbit(parts) & (parts == 0)).any():
         return "negative zeros"
-    tiny = float(LIMITS[expected.dtype.name].tiny)
-    return "subnormal entries" if ((parts != 0) & (abs(parts) < tiny)).any() else ""
+    return "" if np.isfinite(parts).all() else NOT_FINITE
 
 
 def residual(

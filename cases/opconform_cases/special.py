@@ -41,3 +41,8 @@ def other_reading(result: NDArray, expected: NDArray, allowed: NDArray, open: ND
     error = np.abs(result - expected) / allowed
     error = np.where(np.isnan(result) != np.isnan(expected), np.inf, np.nan_to_num(error))
     return np.where(left_open(result, open), error, 0)
+
+
+def no_limit(result: NDArray, one_zero: NDArray) -> NDArray:
+    """Where NaN came although only one parameter is zero, and x is inside (0, 1)."""
+    return np.asarray(one_zero & np.isnan(result))

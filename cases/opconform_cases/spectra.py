@@ -79,7 +79,7 @@ def singular_value_checks(argument: str, output: str) -> list[Check]:
     says = "returns singular values that are negative or out of order"
     return [
         *estimates.near(SVD_LIMIT, by_svd(argument), output, "singular values")[:2],
-        Check("order", not_falling, says, "the largest first", on={"s": output}),
+        Check("values", not_falling, says, "the largest first", on={"s": output}),
         shared.propagates(output),
     ]
 
@@ -112,7 +112,7 @@ def hermitian_value_checks(output: str) -> list[Check]:
     says = "returns eigenvalues out of order"
     return [
         *estimates.near(EIGH_LIMIT, _by_eigh, output, "eigenvalues")[:2],
-        Check("order", out_of_order, says, "the least first", on={"values": output}),
+        Check("values", out_of_order, says, "the least first", on={"values": output}),
         shared.propagates(output),
     ]
 

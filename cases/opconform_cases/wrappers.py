@@ -30,21 +30,24 @@ def traced(function, tensors, blocks={}):
     """Calls that differ only in the values of their tensors share one hybridised block."""
     import pickle
 
+    def run(module, inputs):
+        # A block must have an input, and use it.
+        return function(module, *inputs) if tensors else (function(module), inputs[0] + 1)
+
     class Block(mx.gluon.HybridBlock):
         if mx.__version__ < "2":
             def hybrid_forward(self, symbols, *inputs):
-                return function(symbols, *inputs[: len(tensors)])
+                return run(symbols, inputs)
         else:
             def forward(self, *inputs):
-                return function(mx, *inputs[: len(tensors)])
+                return run(mx, inputs)
 
     constants = pickle.dumps([cell.cell_contents for cell in function.__closure__ or ()])
     key = function.__code__, repr([(t.shape, t.dtype) for t in tensors]), constants
     if key not in blocks:
         blocks[key] = Block()
         blocks[key].hybridize()
-    # A block cannot be called without an input.
-    return blocks[key](*tensors or [mx.np.zeros(1)])'''
+    return blocks[key](*tensors) if tensors else blocks[key](mx.np.zeros(1))[0]'''
 
 MX_PULLBACK = """\
 def pullback(function, tensors, cotangents):

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from opconform.sweep import Record, Source, Swept
 from opconform.targets import Target
+from opconform_cases.dialects import UNUSUAL_FORMS
 from opconform_cases.judge import plainer_causes
 from opconform_cases.op import Op
 from opconform_cases.outcomes import SEVERITY, Verdict, worst
 
 _WITNESSES = 3
-_UNUSUAL_FORMS = ("numpy", "dynamic")
 # Each crash costs a process and each hang its time limit, so a cell is given up once it has had
 # this many, if they are also more than this share of its cases.
 _MOST = {"crash": (400, 0.1), "hang": (80, 0.02)}
@@ -170,7 +170,7 @@ class Cell:
                     blamed = True
                 clarity = (SEVERITY[verdict.kind], verdict.is_marginal, verdict.suspected)
                 # A regression is not shrunk, so there the size of the input matters most.
-                way = (0, 0) if before else (record.key[2] in _UNUSUAL_FORMS, record.key[1])
+                way = (0, 0) if before else (record.key[2] in UNUSUAL_FORMS, record.key[1])
                 rank = (*clarity, *way, swept.weight, len(self.seen))
                 group.offer(Witness(rank, sources, record, verdict, before))
             elif verdict.kind != "conforms":

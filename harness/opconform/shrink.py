@@ -12,6 +12,7 @@ from opconform.sweep import Source
 from opconform.trial import Trial, attempt
 from opconform_cases import simplify
 from opconform_cases.calls import deal
+from opconform_cases.dialects import UNUSUAL_FORMS
 from opconform_cases.outcomes import Crashed, Hung, Verdict
 from opconform_cases.recipes import Recipe
 from opconform_cases.stack import Stack
@@ -33,6 +34,9 @@ class Shrinker:
 
     def shrink(self, source: Source) -> None:
         """Improve `best` until nothing helps or the effort is spent."""
+        if self.best.call.form in UNUSUAL_FORMS:
+            # Its summary would name the form, so see whether the defect needs it.
+            self._fails(self.best.alone, any_form=True)
         if isinstance(source, Recipe):
             self._shrink_recipe(source)
         while self._first(simplify.smaller(self._op, self.best.alone, self.verdict.where)) or (
@@ -53,7 +57,7 @@ class Shrinker:
     def _first(self, candidates: Iterable[Stack]) -> bool:
         return any(self._fails(stack) for stack in candidates)
 
-    def _fails(self, stack: Stack) -> bool:
+    def _fails(self, stack: Stack, any_form: bool = False) -> bool:
         """Try `stack` on the same binding, and keep it if a member fails the same way."""
         identity = b"".join(stack.fingerprints())
         if self._effort >= _EFFORT or identity in self._tried:
@@ -62,9 +66,9 @@ class Shrinker:
         binding = self.best.call.binding
         calls = deal(self._op, stack, [binding])
         own = [call for call in calls if call.form == self.best.call.form]
-        if type(self.best.outcome) in _COST:
+        if type(self.best.outcome) in _COST and not any_form:
             calls = own[:1]
-        elif binding.dialect.traced:
+        elif binding.dialect.traced and not any_form:
             calls = own
         if not calls:
             return False

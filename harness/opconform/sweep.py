@@ -89,9 +89,12 @@ class Draw:
 def _grid(op: Op[Any], max_dim: int) -> list[Any]:
     options = op.recipe.options(max_dim)
     points = [p for p in op.points if all(value in options[name] for name, value in p.items())]
-    # Ordered by the golden ratio, so that a short run sees all parts of it.
-    order = sorted(range(len(points)), key=lambda index: index * (math.sqrt(5) - 1) / 2 % 1)
-    return [points[index] for index in order]
+
+    def place(index: int) -> float:
+        """By the golden ratio, so that a short run sees all parts of it. Flaws come early."""
+        return index * (math.sqrt(5) - 1) / 2 % 1 / (6 if points[index].get("flaw") else 1)
+
+    return [points[index] for index in sorted(range(len(points)), key=place)]
 
 
 @dataclasses.dataclass(frozen=True)

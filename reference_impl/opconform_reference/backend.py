@@ -1,4 +1,4 @@
-"""What the array API lacks: bit views, half types, safe casts on a GPU, and iterative solvers.
+"""What the array API lacks: bit views, half types, safe casts, iterative solvers, special functions.
 
 This is the only module that knows which array library it is dealing with.
 """
@@ -182,3 +182,14 @@ def schur_on_host(a: Array) -> list[Array]:
         form = scipy.linalg.schur(host[index])
         t[index], q[index] = form if is_complex(host) else scipy.linalg.rsf2csf(*form)
     return as_arrays(a, np.triu(t), q)[1:]
+
+
+def special(name: str, x: Array) -> Array:
+    """A function of `scipy.special`, or CuPy's of that name, on a double-precision array."""
+    if array_api_compat.is_cupy_array(x):
+        import cupyx.scipy.special
+
+        return getattr(cupyx.scipy.special, name)(x)
+    import scipy.special
+
+    return as_arrays(x, getattr(scipy.special, name)(to_host(x)))[1]

@@ -53,7 +53,11 @@ def matrix_diag_part(
     [[9, 2], [1, 4]]
     """
     (a,) = backend.as_arrays(input)
-    band = band_of_matrix(a.shape, k, padding_value, align)
+    return packed(a, band_of_matrix(a.shape, k, padding_value, align), padding_value, align)
+
+
+def packed(a: Array, band: Band, padding_value: object, align: str) -> Array:
+    """`matrix_diag_part`, unchecked. A diagonal outside the matrices is all padding."""
     xp, device = backend.namespace(a), backend.device_of(a)
     if 0 in band.packed_shape:
         return xp.zeros(band.packed_shape, dtype=a.dtype, device=device)

@@ -13,7 +13,8 @@ import math
 from opconform_reference import backend
 from opconform_reference.backend import Array
 from opconform_reference.beta_density import Point, descent, locate, peak
-from opconform_reference.rules import RuleError, Shape, broken, require
+from opconform_reference.pointwise import pointwise
+from opconform_reference.rules import Shape, broken, require
 
 # The fraction is slowest at a tail's edge for large a and b, where 40 terms leave 1e-14.
 _TERMS = 48
@@ -41,23 +42,7 @@ def betainc(a: Array, b: Array, x: Array) -> Array:
     >>> round(float(betainc(1e8, 1e8, 0.5)), 14)
     0.5
     """
-    given = (a, b, x)
-    arrays = backend.as_arrays(*given)
-    shape = betainc_shape(*(array.shape for array in arrays))
-    xp = backend.namespace(*arrays)
-    # As in NumPy, a Python number takes the dtype of the arrays beside it.
-    typed = [v for v, raw in zip(arrays, given, strict=True) if type(raw) not in (int, float)]
-    dtype = backend.answer_dtype(*(typed or arrays))
-    if any(map(backend.is_complex, arrays)):
-        raise RuleError(broken("real", dtype=backend.dtype_name(dtype)))
-    flat = [xp.reshape(xp.broadcast_to(backend.widen(v), shape), (-1,)) for v in arrays]
-    size, step = math.prod(shape), backend.block_size(flat[0])
-    value = xp.zeros_like(flat[0])
-    with backend.quietly():
-        for start in range(0, size, step):
-            block = slice(start, min(start + step, size))
-            value[block] = _whole_domain(*(v[block] for v in flat))
-        return xp.reshape(backend.narrow(value, dtype), shape)
+    return pointwise(_whole_domain, a, b, x, shape_of=betainc_shape)
 
 
 def _whole_domain(a: Array, b: Array, x: Array) -> Array:
@@ -68,14 +53,15 @@ def _whole_domain(a: Array, b: Array, x: Array) -> Array:
     limit = xp.astype((x == 1) | (all_at_zero & (x > 0)), x.dtype)
     # When both are this large or this small, only their ratio matters, so bring them into range.
     scale = xp.where(a + b == math.inf, 0.5, xp.where(a + b < 2.0**-500, 2.0**200, xp.ones_like(x)))
-    value = _interior(*(xp.where(inside, v, 0.5) for v in (a * scale, b * scale, x)))
+    a, b, x = (xp.where(inside, v, 0.5) for v in (a * scale, b * scale, x))
+    value = lower_tail(a, b, locate(a, b, x))
     return xp.where(inside, value, xp.where(defined, limit, math.nan))
 
 
-def _interior(a: Array, b: Array, x: Array) -> Array:
-    xp = backend.namespace(x)
-    at, height = locate(a, b, x), peak(a, b)
-    edge = _tail_edge(a, b)
+def lower_tail(a: Array, b: Array, at: Point) -> Array:
+    """`betainc` for double-precision vectors inside its domain."""
+    xp = backend.namespace(a)
+    height, edge = peak(a, b), _tail_edge(a, b)
     lower = at.gap >= edge.gap
     # For b < 1 the answer can be small even there, and 1 - (upper tail) would cancel.
     upper = ~lower & (b >= 1) & (-at.gap >= _tail_edge(b, a).gap)

@@ -16,7 +16,7 @@ from opconform_reference import backend
 from opconform_reference.backend import Array
 
 # Stirling's series, B(2n) / (2n (2n-1)). From z = 10 on, the next term is below 2e-18.
-_STIRLING = (
+STIRLING = (
     *(1 / 12, -1 / 360, 1 / 1260, -1 / 1680),
     *(1 / 1188, -691 / 360360, 1 / 156, -3617 / 122400),
 )
@@ -95,7 +95,7 @@ def _slow_gamma(z: Array) -> Array:
     is_small = z < _STIRLING_FROM
     shifted = xp.where(is_small, z + _STIRLING_FROM, z)
     inverse = 1 / shifted
-    g = xp.sqrt(shifted / math.tau) * xp.exp(-inverse * _polynomial(_STIRLING, inverse * inverse))
+    g = xp.sqrt(shifted / math.tau) * xp.exp(-inverse * _polynomial(STIRLING, inverse * inverse))
     # Back down from z + 10 by Gamma(z + 1) = z Gamma(z). The factor z, maybe tiny, comes last.
     down = math.exp(_STIRLING_FROM) * (z**z / shifted**z) / shifted**_STIRLING_FROM
     # The powers magnify the rounding of z + 10, which is known exactly.

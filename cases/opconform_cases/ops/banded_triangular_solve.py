@@ -45,6 +45,10 @@ def shape(bands: NDArray, rhs: NDArray, lower: bool) -> Shape:
 
 _NOT_EMPTY = (
     shared.narrower("takes no empty array", lambda case: not case["bands"].size * case["rhs"].size),
+    shared.narrower(
+        "takes no more bands than rows",
+        lambda case: case["bands"].shape[-2] > case["bands"].shape[-1],
+    ),
 )
 _OPTIONS = ("lower", "adjoint")
 

@@ -1,5 +1,7 @@
 """betainc: the regularised incomplete beta function."""
 
+from typing import Any
+
 import numpy as np
 
 from opconform_cases import beta_points, exact, special
@@ -43,6 +45,12 @@ def facts(case: Case, device: Device) -> dict[str, NDArray]:
         "expected": expected,
         "allowed": np.fmax(eps * expected, spacing * sensitivity) + tiny,
         "open": (settled & ~outside) | subnormal,
+        "one_zero": (np.fmin(a, b) == 0)
+        & (a + b > 0)
+        & (a + b < np.inf)
+        & (x > 0)
+        & (x < 1)
+        & ~subnormal,
     }
 
 
@@ -71,6 +79,13 @@ def exact_error(case: Case, where: tuple[int, ...]) -> float | None:
         f(result, expected, allowed, open) for f in (special.no_digits, special.relative_error)
     )
     return float(max(errors, key=float))
+
+
+def _tensorflow(**fields: Any) -> list[Binding]:
+    return [
+        Binding("tf.math.betainc", ("a", "b", "x"), dtypes=REAL, **fields),
+        Binding("tf.raw_ops.Betainc", keywords=named("a", "b", "x"), dtypes=REAL, **fields),
+    ]
 
 
 _SHAPE_RULES = ("shapes_a_b", "shapes_a_x", "shapes_b_x")
@@ -107,6 +122,13 @@ OP = Op(
             "domain", special.missing_nan, "returns a number where the function has no value", "NaN"
         ),
         Check(
+            "zero parameter",
+            special.no_limit,
+            "returns NaN where a or b is zero",
+            "the limit, 1 or 0",
+            "differs",
+        ),
+        Check(
             "limits",
             special.other_reading,
             "flushes a subnormal argument, or takes another view of a limit",
@@ -124,8 +146,9 @@ OP = Op(
         for one, other in ("ab", "ax", "bx")
     },
     bindings=[
-        Binding("tf.math.betainc", ("a", "b", "x"), dtypes=REAL),
-        Binding("tf.raw_ops.Betainc", keywords=named("a", "b", "x"), dtypes=REAL),
+        *_tensorflow(versions="<2.22.dev0"),
+        # Its eager kernel gives the limits from here on, so the other modes must too.
+        *_tensorflow(versions=">=2.22.dev0", promises=("zero parameter",)),
         *(
             Binding(
                 f"{module}.special.betainc",

@@ -8,7 +8,7 @@ from opconform_cases.devices import Device
 from opconform_cases.dtypes import INEXACT, REAL
 from opconform_cases.matrices import general
 from opconform_cases.measures import adjoint_of, double
-from opconform_cases.op import Binding, Op, Role, named
+from opconform_cases.op import Binding, Departure, Op, Role, named
 from opconform_cases.recipes import choice
 from opconform_cases.shared import TF_FLOATS
 from opconform_cases.stack import Case, Stack
@@ -28,6 +28,8 @@ def facts(case: Case, device: Device) -> Case:
     return systems.facts(device, a, adjoint_of(double(a)) if case["adjoint"] else a, None)
 
 
+_GARBAGE = (Departure("singularity", "may return garbage for a singular matrix, as documented"),)
+
 OP = Op(
     reference=inv,
     arguments={"input": Role.TENSOR, "adjoint": Role.LITERAL},
@@ -41,8 +43,13 @@ OP = Op(
     refusal=systems.refusal,
     messages=wordings.of("rank", "square", "singular"),
     bindings=[
-        Binding("tf.linalg.inv", ("input", "adjoint"), dtypes=TF_FLOATS),
-        Binding("tf.raw_ops.MatrixInverse", keywords=named("input", "adjoint"), dtypes=TF_FLOATS),
+        Binding("tf.linalg.inv", ("input", "adjoint"), dtypes=TF_FLOATS, departures=_GARBAGE),
+        Binding(
+            "tf.raw_ops.MatrixInverse",
+            keywords=named("input", "adjoint"),
+            dtypes=TF_FLOATS,
+            departures=_GARBAGE,
+        ),
         shared.removed("BatchMatrixInverse", input="input"),
         Binding("mx.np.linalg.inv", ("input",), dtypes=REAL),
         Binding("np.linalg.inv", ("input",), dtypes=INEXACT),

@@ -26,6 +26,8 @@ def expand(recipe: Doubled) -> Stack:
     return Stack({"input": recipe.of_shape(shape, fit((), shape, 3)[0])})
 
 
+_NO_SCALAR = (shared.narrower("takes no scalar", lambda case: not case["input"].ndim),)
+
 OP = Op(
     reference=tensor_diag_part,
     arguments={"input": Role.TENSOR},
@@ -37,7 +39,9 @@ OP = Op(
     classify=shared.entry_class,
     messages=wordings.of("even_rank", "shape"),
     bindings=[
-        Binding("tf.linalg.tensor_diag_part", ("input",), dtypes=DOCUMENTED),
-        Binding("tf.raw_ops.DiagPart", keywords=named("input"), dtypes=DOCUMENTED),
+        Binding("tf.linalg.tensor_diag_part", ("input",), dtypes=DOCUMENTED, departures=_NO_SCALAR),
+        Binding(
+            "tf.raw_ops.DiagPart", keywords=named("input"), dtypes=DOCUMENTED, departures=_NO_SCALAR
+        ),
     ],
 )

@@ -1,0 +1,114 @@
+"""The special functions in rigorous arithmetic, to confirm findings and the reference.
+
+Each takes and returns Arb's balls, and is named after the reference that it vouches for.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+
+from flint import acb, arb, ctx
+
+from opconform_cases import exact
+from opconform_cases.exact import Ball
+
+_PRECISIONS = (128, 512, 2048, 8192)
+_GOOD_BITS = 64
+# From here on, Arb's own incomplete gamma and zeta functions are slow or lose every digit.
+_SERIES_REACH = 1000.0
+
+
+def value(function: Callable[..., Ball], point: Sequence[float]) -> float | None:
+    """`function` at `point` with one rounding, or None if Arb cannot enclose it tightly."""
+    for bits in _PRECISIONS:
+        with ctx.workprec(bits + 2 * max(0, *(math.frexp(x)[1] for x in point))):
+            ball = function(*map(arb, point))
+            if ball.rel_accuracy_bits() >= _GOOD_BITS or abs(ball) < arb(2) ** -1200:
+                return float(ball)
+    return None
+
+
+def lgamma(x: Ball) -> Ball:
+    return acb(x).lgamma().real if x.is_finite() else abs(x)
+
+
+def digamma(x: Ball) -> Ball:
+    return x.digamma()
+
+
+def erf(x: Ball) -> Ball:
+    return x.erf() if abs(x) < 100 else x.sgn()
+
+
+def erfc(x: Ball) -> Ball:
+    return x.erfc() if abs(x) < 100 else 1 - x.sgn()
+
+
+def erfinv(x: Ball) -> Ball:
+    return x.erfinv()
+
+
+def igamma(a: Ball, x: Ball) -> Ball:
+    if a < _SERIES_REACH:
+        return x.gamma_lower(a, regularized=1)
+    return _far_tail(a, x) if x < a - 1 else 1 - _far_tail(a, x)
+
+
+def igammac(a: Ball, x: Ball) -> Ball:
+    if a < _SERIES_REACH:
+        return x.gamma_upper(a, regularized=1)
+    return 1 - _far_tail(a, x) if x < a - 1 else _far_tail(a, x)
+
+
+def _far_tail(a: Ball, x: Ball) -> Ball:
+    """The probability on that side of x on which the density falls, by integration."""
+    direction = -1 if x < a - 1 else 1
+
+    def log_density(t: Ball) -> Ball:
+        return (a - 1) * t.log() - t
+
+    top, reach = log_density(x), x
+    if top - a.lgamma() + x.log() < -900:
+        return arb(0)
+    while log_density(x + direction * reach / 2) - top < -120:
+        reach /= 2
+    step = (direction * reach * (1 - arb(2) ** -10)).mid()
+
+    def relative(s: Ball, analytic: bool) -> Ball:
+        share = s * step / x
+        if analytic and not (1 + share).real > 0:
+            return acb("nan")
+        return (((a - 1) / x - 1) * step * s + (a - 1) * exact.log_excess(share)).exp()
+
+    body = acb.integral(relative, 0, 1, rel_tol=2.0**-80, abs_tol=2.0**-90).real * abs(step)
+    # The density is log-concave, so what is left out lies under its tangent at the cut.
+    cut = x + step
+    rest = ((log_density(cut) - top).exp() / abs((a - 1) / cut - 1)).union(arb(0))
+    return (body + rest) * (top - a.lgamma()).exp()
+
+
+def zeta(x: Ball, q: Ball) -> Ball:
+    if q > 0:
+        return x.zeta(q) if x < _SERIES_REACH else _steep_zeta(x, q)
+    # Arb would add up every term left of zero.
+    part = q - q.floor()
+    if part == 0:
+        return arb("nan")
+    return zeta(x, part) + x.cos_pi() * (zeta(x, 1 - part) - zeta(x, 1 - q))
+
+
+def _steep_zeta(x: Ball, q: Ball) -> Ball:
+    """The first terms, and the integral that bounds the rest."""
+    rest = (q + 99) ** (1 - x) / (x - 1)
+    return sum((q + k) ** -x for k in range(100)) + rest.union(arb(0))
+
+
+def polygamma(a: Ball, x: Ball) -> Ball:
+    return x.digamma() if a == 0 else -a.cos_pi() * (a + 1).gamma() * zeta(a + 1, x)
+
+
+def lbeta(*x: Ball) -> Ball:
+    return sum(map(lgamma, x)) - lgamma(sum(x))
+
+
+def betainc_grad(a: Ball, b: Ball, x: Ball, grad: Ball) -> Ball:
+    return grad * ((a - 1) * x.log() + (b - 1) * (-x).log1p() - lbeta(a, b)).exp()

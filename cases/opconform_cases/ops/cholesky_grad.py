@@ -1,0 +1,31 @@
+"""cholesky_grad: the gradient of `cholesky`."""
+
+import dataclasses
+
+from opconform_cases import gradients
+from opconform_cases.devices import Device
+from opconform_cases.dtypes import NDArray
+from opconform_cases.gradients import Conditioning, Smooth, size
+from opconform_cases.op import Backward
+from opconform_cases.ops import cholesky
+from opconform_cases.recipes import choice
+from opconform_cases.stack import Case
+from opconform_reference import cholesky_grad
+
+
+@dataclasses.dataclass(frozen=True)
+class Definite(Smooth, cholesky.Triangle):
+    """Positive definite matrices with both their triangles."""
+
+    kind: str = choice("integers", "random", "random", "conditioned", "diagonal", "banded")
+    unread: str | None = choice(None)
+
+
+def bounds(case: Case, device: Device) -> list[NDArray]:
+    a = Conditioning.of(case["input"], device)
+    return [a.share * size(case["grad"]) * a.top**0.5 / a.least]
+
+
+OP = gradients.of(
+    cholesky.OP, cholesky_grad, Definite, Backward(("input",)), bounds=bounds, hermitian=True
+)

@@ -1,0 +1,17 @@
+"""igamma: the regularised lower incomplete gamma function."""
+
+from opconform_cases import pointwise
+from opconform_cases.points import GammaPairs
+from opconform_reference import igamma
+
+OP = pointwise.function(
+    igamma,
+    GammaPairs,
+    budget=200,
+    is_open=pointwise.at_a_limit,
+    more_checks=[pointwise.PROBABILITY],
+    bindings=[
+        *pointwise.tensorflow("igamma", "Igamma", "ax", half=True),
+        *pointwise.scipy("gammainc", "ax"),
+    ],
+)

@@ -1,0 +1,17 @@
+"""igammac: the regularised upper incomplete gamma function."""
+
+from opconform_cases import pointwise
+from opconform_cases.points import GammaPairs
+from opconform_reference import igammac
+
+OP = pointwise.function(
+    igammac,
+    GammaPairs,
+    budget=200,
+    is_open=pointwise.at_a_limit,
+    more_checks=[pointwise.PROBABILITY],
+    bindings=[
+        *pointwise.tensorflow("igammac", "Igammac", "ax", half=True),
+        *pointwise.scipy("gammaincc", "ax"),
+    ],
+)

@@ -1,0 +1,30 @@
+"""polygamma: the derivatives of `digamma`."""
+
+import dataclasses
+
+import numpy as np
+
+from opconform_cases import pointwise
+from opconform_cases.points import Pairs
+from opconform_cases.recipes import choice
+from opconform_reference import polygamma
+
+
+@dataclasses.dataclass(frozen=True)
+class Orders(Pairs):
+    """An order that is mostly a small whole number."""
+
+    a: str = choice(*("order",) * 5, *("integer",) * 4, "high order", "half")
+
+
+OP = pointwise.function(
+    polygamma,
+    Orders,
+    budget=50,
+    # The documentation says only that the order must be a whole number.
+    is_open=lambda a, x: (a < 0) | (a != np.floor(a)) | np.isinf(a) | np.isinf(x),
+    bindings=[
+        *pointwise.tensorflow("polygamma", "Polygamma", "ax", half=False),
+        *pointwise.scipy("polygamma", "ax"),
+    ],
+)

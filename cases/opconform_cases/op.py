@@ -216,6 +216,8 @@ class Op(Generic[R]):
     """Partial recipes, all of which a default run reaches. By default, each option once."""
     cases: int = 800
     """How many cases a default run gives each target in eager mode."""
+    stacks_per_compilation: int = 1
+    """How many stacks of one structure XLA gets: about one for each 60 ms that it compiles."""
 
     layout: Callable[[Case], Layout]
     """The outputs of a case with its defaults filled in. Raises RuleError for an ill-formed one.
@@ -251,7 +253,7 @@ class Op(Generic[R]):
         return self.reference.__name__
 
     def cases_in(self, mode: str) -> int:
-        """How many cases a default run gives a target. Each stack costs a trace or a compilation."""
+        """How many cases a default run gives a target. A trace or a compilation is costly."""
         most = {"graph": 2_000, "xla": 2_000 if self.cases >= 5_000 else 400}
         return min(self.cases, most.get(mode, self.cases))
 
@@ -295,7 +297,7 @@ class Op(Generic[R]):
 
     @functools.cached_property
     def all_bindings(self) -> tuple[Binding, ...]:
-        """The declared bindings and those that call like the reference, on every device and mode."""
+        """The declared bindings and those that call like the reference, in every setting."""
         required = tuple(name for name in self.arguments if name not in self.defaults)
         parameters = inspect.signature(self.reference).parameters
         spread = {name: "*{}" for name, p in parameters.items() if p.kind is p.VAR_POSITIONAL}

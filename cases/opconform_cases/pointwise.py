@@ -116,6 +116,7 @@ def function(
     bindings: Sequence[Binding],
     is_open: Condition | None = None,
     more_checks: Sequence[Check] = (),
+    **fields: Any,
 ) -> Op[Any]:
     """The declaration of a special function. docs/figures.md has the source of each budget."""
     names, exact = recipe.names, getattr(exact_special, reference.__name__)
@@ -137,6 +138,7 @@ def function(
         classify=lambda case, where: traits(point_at(case, names, where)),
         messages={"batch": (r"Incompatible shapes|could not be broadcast",)} if names[1:] else {},
         bindings=bindings,
+        **fields,
     )
 
 

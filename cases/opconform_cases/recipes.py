@@ -8,6 +8,7 @@ import dataclasses
 import functools
 import hashlib
 import itertools
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
@@ -43,6 +44,14 @@ _BATCHES = (
 # Hypothesis mixes constants from the source of imported modules into its integer draws, so the
 # same seed would draw differently in different programs. No source holds a number from here on.
 _FAR_FROM_CONSTANTS = 7**19
+
+# The fields that choose only what the entries are.
+_OF_ENTRIES = (
+    *("kind", "spoil", "scale", "condition", "everywhere", "unread", "values", "rhs", "cotangent"),
+    *("a", "b", "x", "rest", "sign", "a_sign", "special"),
+)
+# A seed's small remainders choose shapes and bindings.
+_SAME_REMAINDERS = 4 * math.lcm(*range(1, 17))
 
 
 def choice(*options: object) -> Any:
@@ -134,6 +143,12 @@ class Recipe:
             )
         ]
         return type(self)(_seed(key), *values)
+
+    def sibling(self, number: int) -> Self:
+        """This recipe with other entries, in arrays that mostly have the same shapes."""
+        other = vars(self.relative(number, DEFAULT_MAX_DIM))
+        entries = {name: other[name] for name in _OF_ENTRIES if name in other}
+        return self.but(entries | {"seed": self.seed + number * _SAME_REMAINDERS})
 
     @classmethod
     def each(cls, *names: str) -> list[dict[str, Any]]:

@@ -23,7 +23,7 @@ class Stream:
 
     cells: Sequence[Cell]
     lots: Iterator[Draw | Sequence[Source]]
-    pending: collections.deque[Future[Harvest]] = dataclasses.field(
+    pending: collections.deque[Future[dict[str, Harvest | TargetError]]] = dataclasses.field(
         default_factory=collections.deque
     )
     ended: bool = False
@@ -37,7 +37,13 @@ class Stream:
         """The op's pinned cases, and then its endless seeded stream."""
         pinned = PINNED.get(cells[0].op.name, []) if settings.pinned else []
         fitting = [stack for stack in pinned if stack.longest_axis <= settings.draw.max_dim]
-        draws = (dataclasses.replace(settings.draw, index=index) for index in itertools.count())
+        # A whole lot takes minutes to compile, and most of the last one would be wasted.
+        parts = 6 if any(cell.target.spec.mode == "xla" for cell in cells) else 1
+        draws = (
+            dataclasses.replace(settings.draw, index=index, part=(part, parts))
+            for index in itertools.count()
+            for part in range(parts)
+        )
         return cls(cells, itertools.chain([fitting] if fitting else [], draws))
 
     @property
@@ -58,14 +64,14 @@ class Stream:
     def collect(self) -> None:
         """Count finished units, strictly in their order, so that timing changes no result."""
         while self.pending and self.pending[0].done():
-            harvest = self.pending.popleft().result()
+            harvests = self.pending.popleft().result()
             for cell in (cell for cell in self.cells if cell.is_open):
-                swept = harvest.swept[cell.target.id]
-                if isinstance(swept, TargetError):
-                    cell.cut_short = str(swept)
+                harvest = harvests[cell.target.id]
+                if isinstance(harvest, TargetError):
+                    cell.cut_short = str(harvest)
                 else:
-                    cell.take(harvest.sources, swept)
-            self.disagreements.take(harvest.swept)
+                    cell.take(*harvest)
+            self.disagreements.take(harvests)
 
 
 def run_streams(

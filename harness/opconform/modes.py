@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from opconform.cells import Cell
 from opconform.errors import TargetError
-from opconform.sweep import Record, Swept
+from opconform.sweep import Harvest, Record
 from opconform_cases.outcomes import DEFECTS, worst
 from opconform_reports.model import Disagreement, Side
 
@@ -25,10 +25,10 @@ class Disagreements:
         ]
         self._found: dict[tuple[str, ...], tuple[Disagreement, set[_Call]]] = {}
 
-    def take(self, swept: Mapping[str, list[Swept] | TargetError]) -> None:
+    def take(self, harvests: Mapping[str, Harvest | TargetError]) -> None:
         """Compare the calls of one unit that both cells of a pair have counted."""
         for cells in self._pairs:
-            ours, theirs = (_calls(cell, swept.get(cell.target.id)) for cell in cells)
+            ours, theirs = (_calls(cell, harvests.get(cell.target.id)) for cell in cells)
             for call in (call for call in ours if call in theirs):
                 sides = [
                     Side(cell.target.id, _outcome(records[0][1]), records[0][1].error)
@@ -48,11 +48,11 @@ class Disagreements:
 
 
 def _calls(
-    cell: Cell, unit: list[Swept] | TargetError | None
+    cell: Cell, harvest: Harvest | TargetError | None
 ) -> dict[_Call, list[tuple[str, Record]]]:
     """The counted records of each call, with the rule that its input breaks."""
     calls = collections.defaultdict(list)
-    for swept in unit if isinstance(unit, list) else ():
+    for swept in harvest.swept if isinstance(harvest, Harvest) else ():
         for record in swept.records:
             # Passing NumPy arrays has defects of its own, and only eager mode does it.
             if record.key in cell.seen and record.key[2] != "numpy":

@@ -26,6 +26,7 @@ GLANCE = 0.12
 
 _TICK = 0.03
 _IMPORT_SECONDS = 300
+_MOST_COMPILED = 70
 # How much longer than its limit a call may sleep, and how much longer be starved or stopped.
 _ASLEEP, _STARVED = 3, 100
 _TELLING = re.compile(r"Check failed|Fatal|Segmentation|what\(\)|corrupt|free\(\)|malloc|Error")
@@ -48,7 +49,7 @@ class Worker(NamedTuple):
     on_gpu: bool = False
     """CUDA reserves vast ranges of memory, so a child is watched and not capped."""
     compiling: float = 0.0
-    """Seconds that a call may take to start. If any, a child only grows, so it serves one batch."""
+    """Seconds that a call may take to start. If any, a child only grows, and is soon replaced."""
 
     @property
     def slow_start(self) -> float:
@@ -63,6 +64,7 @@ class Session:
         self._parent, self._folder = parent, parent.folder
         self._connection: Connection | None = None
         self._hanging: set[str] = set()
+        self._served = 0
 
     def __enter__(self) -> Self:
         return self
@@ -76,7 +78,7 @@ class Session:
             with suppress(psutil.NoSuchProcess):
                 self._child.kill()
             self._connection.close()
-            self._connection = None
+            self._connection, self._served = None, 0
             for suffix in ("journal", "log"):
                 self._file(suffix).unlink(missing_ok=True)
 
@@ -127,7 +129,8 @@ class Session:
             if isinstance(failure, Hung):
                 self._hanging |= {topic} - {""}
                 todo = [place for place in todo if place[0] != index]
-        if self._parent.compiling and len(requests) > 1:
+        self._served += len(requests)
+        if self._parent.compiling and self._served > _MOST_COMPILED and len(requests) > 1:
             self.close()
         return results
 

@@ -20,7 +20,7 @@ from opconform_cases.stack import Stack
 # Effort is counted in attempts and not in seconds, so that the result is the same on any machine.
 _EFFORT = 900
 _COST = {Crashed: 40, Hung: 120}
-_MODE_COST = {"graph": 2, "xla": 9}
+_MODE_COST = {"graph": 1, "xla": 8}
 
 
 class Shrinker:
@@ -74,7 +74,7 @@ class Shrinker:
             return False
         trials = attempt(self._session, self._op, stack, calls, self._seconds, topic="shrinking")
         self._effort += max(_COST.get(type(trial.outcome), 1) for trial in trials)
-        self._effort += _MODE_COST.get(binding.mode, 0)
+        self._effort += _MODE_COST.get(binding.mode, 0) * self._op.stacks_per_compilation
         for trial in trials:
             verdict = trial.like(self.verdict)
             if verdict and verdict.is_marginal <= self.verdict.is_marginal:

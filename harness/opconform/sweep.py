@@ -73,6 +73,8 @@ class Draw:
     seed: int
     index: int
     max_dim: int
+    part: tuple[int, int] = (0, 1)
+    """Which part of the lot, of how many."""
 
     def recipes(self, op: Op[Any]) -> list[Recipe]:
         """Draw them. Two in three are moved onto the op's grid, until that is used up."""
@@ -82,7 +84,8 @@ class Draw:
         points = _grid(op, self.max_dim)[self.index * _GRID_POINTS :]
         for place, point in zip(places, points, strict=False):
             recipes[place] = recipes[place].but(point)
-        return recipes
+        size = -(-len(recipes) // self.part[1])
+        return recipes[self.part[0] * size :][:size]
 
 
 @functools.cache
@@ -111,10 +114,10 @@ class Unit:
 
 
 class Harvest(NamedTuple):
-    """The result of a unit."""
+    """What one target made of a unit."""
 
     sources: Sequence[Source]
-    swept: dict[str, list[Swept] | TargetError]
+    swept: list[Swept]
 
 
 def expand(op: Op[Any], source: Source) -> tuple[Stack, int | None]:
@@ -147,8 +150,15 @@ class Prepared:
     """One stack, with what all targets can share."""
 
     def __init__(self, op: Op[Any], source: Source, device: Device) -> None:
-        self.op, self._device = op, device
+        self.op, self.source, self._device = op, source, device
         self.stack, self.turn = expand(op, source)
+
+    def siblings(self) -> list["Prepared"]:
+        """Further stacks that can use this one's compilation."""
+        if isinstance(self.source, Stack) or not self.judge.is_plain:
+            return []
+        recipes = map(self.source.sibling, range(1, self.op.stacks_per_compilation))
+        return [Prepared(self.op, recipe, self._device) for recipe in recipes]
 
     @functools.cached_property
     def judge(self) -> Judge:
@@ -182,18 +192,22 @@ class Prepared:
         return Swept(place, self.stack.dtype, rule, self.stack.weight(), digest, records)
 
 
-def sweep(unit: Unit) -> Harvest:
-    """Do a unit of work."""
-    op = OPS[unit.op]
+def sweep(unit: Unit) -> dict[str, Harvest | TargetError]:
+    """Do a unit of work. Returns the result of each target, by its id."""
+    op, device = OPS[unit.op], gpu() if unit.on_gpu else HOST
     sources = unit.sources.recipes(op) if isinstance(unit.sources, Draw) else unit.sources
-    stacks = [Prepared(op, source, gpu() if unit.on_gpu else HOST) for source in sources]
-    swept: dict[str, list[Swept] | TargetError] = {}
+    shared = [Prepared(op, source, device) for source in sources]
+    harvests: dict[str, Harvest | TargetError] = {}
     for target in unit.targets:
+        stacks = shared
+        if isinstance(unit.sources, Draw) and target.spec.mode == "xla":
+            stacks = [each for one in shared for each in (one, *one.siblings())]
         try:
-            swept[target.id] = _sweep_target(op, stacks, target, unit.seconds)
+            swept = _sweep_target(op, stacks, target, unit.seconds)
+            harvests[target.id] = Harvest([one.source for one in stacks], swept)
         except TargetError as error:
-            swept[target.id] = error
-    return Harvest(sources, swept)
+            harvests[target.id] = error
+    return harvests
 
 
 def _sweep_target(

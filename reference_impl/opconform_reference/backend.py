@@ -1,4 +1,4 @@
-"""What the array API lacks: bit views, half types, safe casts, iterative solvers, special functions.
+"""What the array API lacks: bit views, half types, safe casts, solvers and special functions.
 
 This is the only module that knows which array library it is dealing with.
 """

@@ -27,5 +27,11 @@ def bounds(case: Case, device: Device) -> list[NDArray]:
 
 
 OP = gradients.of(
-    cholesky.OP, cholesky_grad, Definite, Backward(("input",)), bounds=bounds, hermitian=True
+    cholesky.OP,
+    cholesky_grad,
+    Definite,
+    Backward(("input",)),
+    bounds=bounds,
+    stacks_per_compilation=3,
+    hermitian=True,
 )

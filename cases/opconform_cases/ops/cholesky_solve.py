@@ -42,6 +42,7 @@ OP = Op(
     arguments={"chol": Role.TENSOR, "rhs": Role.TENSOR},
     recipe=Rooted,
     expand=expand,
+    stacks_per_compilation=2,
     layout=shared.shaped(lambda chol, rhs: system_shape(chol, rhs, broadcast=True)),
     facts=facts,
     checks=systems.checks(),

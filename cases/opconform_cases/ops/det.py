@@ -26,6 +26,7 @@ OP = Op(
     arguments={"input": Role.TENSOR},
     recipe=Modest,
     expand=lambda recipe: Stack({"input": general(recipe)}),
+    stacks_per_compilation=5,
     layout=shared.shaped(lambda input: determinant_shape(input)),
     facts=determinants.det_facts,
     batched=True,

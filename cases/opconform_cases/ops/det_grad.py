@@ -42,6 +42,7 @@ OP = gradients.of(
     det_grad,
     MaybeSingular,
     Backward(("input",)),
+    stacks_per_compilation=8,
     bounds=bounds,
     classify=lambda case, where: "a singular matrix" * bool(plainly_singular(case["input"]).any()),
 )

@@ -15,6 +15,7 @@ OP = Op(
     outputs=("e", "v"),
     recipe=Symmetric,
     expand=symmetric,
+    stacks_per_compilation=8,
     layout=shared.shaped(eigen_shapes, e=real_name, v=str),
     facts=spectra.eigh_facts,
     batched=True,

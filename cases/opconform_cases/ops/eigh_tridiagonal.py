@@ -96,6 +96,7 @@ OP = Op(
     recipe=Bisected,
     expand=expand,
     cases=300,
+    stacks_per_compilation=5,
     layout=layout,
     facts=facts,
     checks=[

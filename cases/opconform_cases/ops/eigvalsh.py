@@ -13,6 +13,7 @@ OP = Op(
     arguments={"tensor": Role.TENSOR, "upper": Role.LITERAL},
     recipe=Symmetric,
     expand=symmetric,
+    stacks_per_compilation=5,
     layout=shared.shaped(eigen_shapes, result=real_name),
     facts=spectra.eigh_facts,
     batched=True,

@@ -41,6 +41,7 @@ OP = gradients.of(
     eigvalsh_grad,
     Distinct,
     _BACKWARD,
+    stacks_per_compilation=8,
     bounds=bounds,
     hermitian=True,
     bindings=[

@@ -59,6 +59,7 @@ OP = Op(
     recipe=Exponent,
     expand=expand,
     cases=500,
+    stacks_per_compilation=5,
     layout=shared.shaped(lambda input: square_shape(input)),
     facts=facts,
     batched=True,

@@ -7,6 +7,7 @@ from opconform_reference import igamma
 OP = pointwise.function(
     igamma,
     GammaPairs,
+    stacks_per_compilation=3,
     budget=200,
     is_open=pointwise.at_a_limit,
     more_checks=[pointwise.PROBABILITY],

@@ -35,6 +35,7 @@ OP = Op(
     arguments={"input": Role.TENSOR, "adjoint": Role.LITERAL},
     recipe=Inverted,
     expand=lambda recipe: Stack.of({"input": general(recipe)}, adjoint=recipe.adjoint),
+    stacks_per_compilation=5,
     layout=shared.shaped(lambda input: square_shape(input)),
     facts=facts,
     batched=True,

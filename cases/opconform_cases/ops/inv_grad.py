@@ -22,4 +22,6 @@ def bounds(case: Case, device: Device) -> list[NDArray]:
     return [a.share * size(case["grad"]) / a.least**2]
 
 
-OP = gradients.of(inv.OP, inv_grad, Regular, Backward(("input",)), bounds=bounds)
+OP = gradients.of(
+    inv.OP, inv_grad, Regular, Backward(("input",)), bounds=bounds, stacks_per_compilation=5
+)

@@ -50,6 +50,7 @@ OP = Op(
     arguments={"matrix": Role.TENSOR},
     recipe=Either,
     expand=expand,
+    stacks_per_compilation=5,
     layout=shared.shaped(lambda matrix: determinant_shape(matrix), result=real_name),
     facts=determinants.log_facts,
     batched=True,

@@ -14,6 +14,7 @@ OP = Op(
     recipe=Factored,
     expand=lambda recipe: Stack.of(recipe.factors(), validate_args=recipe.validate_args),
     cases=400,
+    stacks_per_compilation=5,
     layout=shared.shaped(factored_shape),
     facts=systems.factored_facts,
     batched=True,

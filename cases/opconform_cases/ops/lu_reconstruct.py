@@ -16,6 +16,7 @@ OP = Op(
     recipe=Factored,
     expand=lambda recipe: Stack.of(recipe.factors(), validate_args=recipe.validate_args),
     cases=400,
+    stacks_per_compilation=2,
     layout=shared.shaped(factored_shape),
     facts=sums.facts(lu_reconstruct, factors=2),
     checks=sums.checks(lu_reconstruct),

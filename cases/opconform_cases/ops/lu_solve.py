@@ -33,6 +33,7 @@ OP = Op(
     recipe=FactoredSystem,
     expand=expand,
     cases=500,
+    stacks_per_compilation=2,
     layout=shared.shaped(lu_solve_shape),
     facts=systems.factored_facts,
     checks=systems.checks(),

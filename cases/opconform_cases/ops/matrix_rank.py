@@ -66,6 +66,7 @@ OP = Op(
     arguments={"a": Role.TENSOR, "tol": Role.LITERAL, "validate_args": Role.LITERAL},
     recipe=Ranked,
     expand=lambda r: Stack.of({"a": general(r)}, tol=r.tol, validate_args=r.validate_args),
+    stacks_per_compilation=5,
     layout=shared.shaped(lambda a: matrix_shape(a)[:-2], result=lambda dtype: "int32"),
     facts=facts,
     batched=True,

@@ -64,6 +64,7 @@ OP = Op(
     recipe=Cut,
     expand=lambda r: Stack.of({"a": general(r)}, rcond=r.rcond, validate_args=r.validate_args),
     cases=600,
+    stacks_per_compilation=8,
     layout=shared.shaped(transposed_shape),
     facts=facts,
     batched=True,

@@ -20,6 +20,7 @@ class Orders(Pairs):
 OP = pointwise.function(
     polygamma,
     Orders,
+    stacks_per_compilation=2,
     budget=50,
     # The documentation says only that the order must be a whole number.
     is_open=lambda a, x: (a < 0) | (a != np.floor(a)) | np.isinf(a) | np.isinf(x),

@@ -43,6 +43,7 @@ OP = gradients.of(
     qr_grad,
     FullRank,
     _BACKWARD,
+    stacks_per_compilation=5,
     bounds=bounds,
     bindings=[
         Binding("tf.linalg.qr", ("input",), dtypes=INEXACT, backward=_TF),

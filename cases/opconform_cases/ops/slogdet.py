@@ -22,6 +22,7 @@ OP = Op(
     outputs=("sign", "log_abs"),
     recipe=Dense,
     expand=lambda recipe: Stack({"input": general(recipe)}),
+    stacks_per_compilation=5,
     layout=shared.shaped(lambda input: [determinant_shape(input)] * 2, sign=str, log_abs=real_name),
     facts=determinants.log_facts,
     batched=True,

@@ -30,6 +30,7 @@ OP = gradients.of(
     slogdet_grad,
     Regular,
     _BACKWARD,
+    stacks_per_compilation=5,
     bounds=bounds,
     differentiated=slice(1, 2),
     bindings=gradients.bindings(slogdet.OP, _BACKWARD, lambda binding: real(binding, "{}[1]")),

@@ -56,6 +56,7 @@ OP = Op(
     arguments={"matrix": Role.TENSOR, "rhs": Role.TENSOR, "adjoint": Role.LITERAL},
     recipe=Solved,
     expand=expand,
+    stacks_per_compilation=5,
     layout=shared.shaped(lambda matrix, rhs: system_shape(matrix, rhs, broadcast=False)),
     facts=facts,
     batched=True,

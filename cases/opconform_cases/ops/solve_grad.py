@@ -22,5 +22,6 @@ OP = gradients.of(
     solve_grad,
     Regular,
     Backward(("matrix", "rhs")),
+    stacks_per_compilation=5,
     bounds=lambda case, device: gradients.system_bounds(case["matrix"], case, device),
 )

@@ -51,6 +51,7 @@ OP = Op(
     outputs=("s", "u", "v"),
     recipe=Decomposed,
     expand=expand,
+    stacks_per_compilation=8,
     layout=shared.shaped(svd_shapes, s=real_name, u=str, v=str),
     facts=spectra.svd_facts,
     batched=True,

@@ -44,6 +44,7 @@ OP = gradients.of(
     svd_grad,
     Distinct,
     _BACKWARD,
+    stacks_per_compilation=8,
     bounds=bounds,
     differentiated=slice(1),
     bindings=[

@@ -30,5 +30,10 @@ def bounds(case: Case, device: Device) -> list[NDArray]:
 
 
 OP = gradients.of(
-    triangular_solve.OP, triangular_solve_grad, Regular, Backward(("matrix", "rhs")), bounds=bounds
+    triangular_solve.OP,
+    triangular_solve_grad,
+    Regular,
+    Backward(("matrix", "rhs")),
+    bounds=bounds,
+    stacks_per_compilation=5,
 )

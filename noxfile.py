@@ -59,3 +59,16 @@ def accuracy(session: nox.Session) -> None:
     """The reference's errors by Arb, beside SciPy's, TensorFlow's and LAPACK's."""
     _install(session)
     session.run("python", "tests/benchmarks/accuracy.py", *session.posargs)
+
+
+@nox.session
+def findings(session: nox.Session) -> None:
+    """Write the pages of findings, from runs with pinned cases off."""
+    _install(session)
+    modes = ("tf:graph", "tf:xla", "mx:graph", "mx==2.0.0b1:graph")
+    for page, targets in (("findings", ()), ("findings-compiled", modes)):
+        out = session.cache_dir / page
+        options = [f"--target={target}" for target in targets]
+        session.run("opconform", "run", "--no-pinned", *options, "--out", str(out))
+        known = [str(session.cache_dir / "findings")] if targets else []
+        session.run("python", "tests/findings_page.py", f"docs/{page}.md", str(out), *known)

@@ -11,7 +11,16 @@ def default_run(tmp_path_factory):
     return out
 
 
-_COSTLY_FIXTURES = ("default_run", "in_file", "in_tensorflow", "mutated", "written")
+@pytest.fixture(scope="session")
+def modes_run(tmp_path_factory):
+    """The folder of a short run on TensorFlow, in eager mode and under XLA."""
+    out = tmp_path_factory.mktemp("modes")
+    options = ("--op=betainc,eigvalsh,lu,matrix_diag", "--cases=1500", "--max-dim=3", "--no-pinned")
+    opconform("run", "--target=tf,tf:xla", *options, "--out", out)
+    return out
+
+
+_COSTLY_FIXTURES = ("default_run", "modes_run", "in_file", "in_tensorflow", "written")
 
 
 @pytest.hookimpl(tryfirst=True)

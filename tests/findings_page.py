@@ -1,6 +1,8 @@
-"""Writes docs/findings.md from the results of some runs.
+"""Writes a page of the manual from the results of a run.
 
-python findings_page.py FOLDER... > docs/findings.md
+    python findings_page.py PAGE FOLDER [FOLDER_OF_AN_EAGER_RUN]
+
+With the third argument, the page leaves out what eager mode shows too.
 """
 
 import re
@@ -13,14 +15,19 @@ from opconform_reports import wording
 from opconform_reports.model import Results
 
 HEAD = """\
-# Findings
+# {title}
 
-The defects that ordinary generation finds, with pinned cases off, worst first. `nox -s findings`
-writes this page. A report of the same run has each one's reproducer.
+{what}, worst first. `nox -s findings` writes this page from a run with pinned cases off, whose
+report has each one's reproducer. An entry gives the smallest case found. "Right" is the reference's
+answer, and another within rounding of it would be right too.
 
-Each entry gives the smallest case found. "Right" is the reference's answer, where another answer
-within rounding would be right too. [Verdicts](verdicts.md) says how the two are told apart.
+{totals}
 """
+EAGER = {"title": "Findings", "what": "The defects of the default targets"}
+COMPILED = {
+    "title": "Findings in compiled modes",
+    "what": "The defects that a compiled mode has beyond [those of eager mode](findings.md)",
+}
 _MOST_ENTRIES = 16
 
 
@@ -60,18 +67,22 @@ def entry(group):
     )
 
 
-def page(runs):
-    lines = [HEAD]
-    for run in runs:
-        groups = wording.by_id(run.findings).values()
-        names = ", ".join(target.id for target in run.targets)
-        lines.append(f"## {names}\n\n{wording.totals(run)}\n")
-        for kind, words in wording.KINDS.items():
-            if entries := [entry(group) for group in groups if group[0].kind == kind]:
-                lines += [f"### {words.capitalize()}\n", *entries, ""]
+def cause(finding):
+    return finding.target.partition(":")[0], finding.op, finding.check, finding.cause
+
+
+def page(run, eager=None):
+    known = {cause(finding) for finding in eager.findings} if eager else set()
+    groups = wording.by_id(f for f in run.findings if cause(f) not in known).values()
+    names = ", ".join(target.id for target in run.targets)
+    totals = f"The run, on {names}, has {wording.totals(run)}"
+    lines = [HEAD.format(**(COMPILED if eager else EAGER), totals=totals)]
+    for kind, words in wording.KINDS.items():
+        if entries := [entry(group) for group in groups if group[0].kind == kind]:
+            lines += [f"## {words.capitalize()}\n", *entries, ""]
     return "\n".join(lines)
 
 
 if __name__ == "__main__":
-    texts = (Path(folder, "results.json").read_bytes() for folder in sys.argv[1:])
-    sys.stdout.write(page(msgspec.json.decode(text, type=Results) for text in texts))
+    texts = (Path(folder, "results.json").read_bytes() for folder in sys.argv[2:])
+    Path(sys.argv[1]).write_text(page(*(msgspec.json.decode(t, type=Results) for t in texts)))

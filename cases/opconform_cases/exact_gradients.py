@@ -1,4 +1,4 @@
-"""Gradients by central differences in high precision, which owe nothing to the reference's formulas.
+"""Gradients by central differences in high precision, with none of the reference's formulas.
 
 Each forward function takes Arb's matrices and the case, and returns its outputs.
 """

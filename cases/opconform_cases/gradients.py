@@ -142,7 +142,7 @@ def gross_hermitian_error(result: NDArray, expected: NDArray, allowed: NDArray) 
 def bindings(
     forward: Op[Any], backward: Backward, outputs: Callable[[Binding], str] = lambda b: "{}"
 ) -> list[Binding]:
-    """Those of `forward` that can be differentiated. `outputs` picks what the cotangents go with."""
+    """Those of `forward` that can be differentiated. `outputs` is that of `Backward`."""
     return [
         dataclasses.replace(
             binding,

@@ -29,6 +29,9 @@ PINNED: dict[str, list[Stack]] = {
     "det": [_case("float32", {"input": np.zeros((0, 0))})],
     "diagflat": [_case("float32", {"v": np.zeros((0, 0))})],
     "matrix_rank": [_case("float64", {"a": [[9e307, 1e307, 0], [0, 8e307, 1e307]]})],
+    "igammac": [_case("float32", {"a": 5e6, "x": 5e6})],
+    "eigvalsh": [_case("complex64", {"tensor": [[4, 2j], [-2j, 7]]})],
+    "eigvalsh_grad": [_case("float32", {"tensor": [[2, 1], [1, 3]], "grad": [1, 1]})],
     "pinv": [_case("float32", {"a": [[2]]})],
     "eye": [Stack({}, {"num_rows": 1, "num_columns": 2**63 - 1, "dtype": "float16"})],
     "matrix_diag": [

@@ -59,6 +59,29 @@ def betainc_table(rng, count):
     print(f"Recurrence in a up to 1e15: {oracles.recurrence_errors(rng, count).max():.1e}\n")
 
 
+def special_table(seed):
+    print("| Function | Points | The reference | SciPy, 99% within | SciPy's worst | Budget |")
+    print("|---|---|---|---|---|---|")
+    for op in (OPS[name] for name in oracles.SPECIAL if name != "betainc_grad"):
+        binding = next(b for b in op.bindings if b.name.startswith("scipy"))
+        function = getattr(scipy.special, binding.name.rpartition(".")[2])
+
+        def by_scipy(case, binding=binding, function=function):
+            arguments = [case[name] for name in binding.positional]
+            if not binding.when(case):
+                return case["expected"]
+            return function(*(np.moveaxis(arguments[0], -1, 0) if binding.spell else arguments))
+
+        ours, theirs = (
+            [error for error, _ in oracles.special_errors(op, 25, seed, answer)]
+            for answer in (None, by_scipy)
+        )
+        figures = (max(ours), np.quantile(theirs, 0.99, method="lower"), max(theirs))
+        cells = " | ".join(f"{figure:.2g}" for figure in figures)
+        print(f"| `{op.name}` | {len(ours):,} | {cells} | {op.checks[-2].limit} |", flush=True)
+    print()
+
+
 def factor_table(rng):
     print("| Side | Matrices | LU | LAPACK's | Worst pair | Cholesky | LAPACK's | Worst pair |")
     print("|---|---|---|---|---|---|---|---|")
@@ -88,6 +111,7 @@ def main():
     print(f"Seed {arguments.seed}")
     rng = np.random.default_rng(arguments.seed)
     betainc_table(rng, arguments.points)
+    special_table(arguments.seed)
     factor_table(rng)
 
 

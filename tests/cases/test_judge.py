@@ -108,7 +108,7 @@ def test_any_refusal_of_an_absurd_size_conforms():
         ((1, 1, 1e-200), 0.0, {"value": "wrong_value"}),
         ((1e8, 1e8, 0.5), 0.5 + 1e-11, {}),
         ((1e8, 1e8, 0.5), 0.3139, {"value": "wrong_value"}),
-        ((0, 2, 0.4), NAN, {"limits": "differs"}),
+        ((0, 2, 0.4), NAN, {"limits": "differs", "zero parameter": "differs"}),
         ((0, 2, 0.4), 0.4, {"value": "wrong_value"}),
         ((-1, 2, 0.4), 0.0, {"domain": "wrong_value"}),
     ],
@@ -149,6 +149,15 @@ def test_the_right_answers_of_the_pinned_cases():
         [[2]],
         "square",
     ]
+    assert [answer(name, 0) for name in ("det", "diagflat", "matrix_rank", "pinv")] == [
+        1,
+        [],
+        2,
+        [[0.5]],
+    ]
+    assert answer("igammac", 0) == pytest.approx(0.49994, abs=5e-6)
+    assert answer("eigvalsh", 0) == [3, 8]
+    np.testing.assert_allclose(answer("eigvalsh_grad", 0), np.eye(2), atol=1e-15)
     assert answer("matrix_diag", 1) == "band_rank"
     assert Judge(OPS["matrix_diag"], PINNED["matrix_diag"][0]).absurd
     assert Judge(OPS["eye"], PINNED["eye"][0]).absurd
@@ -160,6 +169,9 @@ def test_the_right_answers_of_the_pinned_cases():
         ("{{function_node __wrapped__Lu_device_/job:0}} Bad. [Op:Lu] name: ", "Bad."),
         ('Traceback (most recent call last):\n  File "../a.h", line 7\nMXNetError: Bad', "Bad"),
         ("[10:11:12] src/operator/la_op.cc:39: Bad at 0x7f00deadbeef", "Bad at 0x…"),
+        ("Bad for '{{node a}} = Lu[T=DT_FLOAT](x)' with shapes: [1].", "Bad with shapes: [1]."),
+        ("Bad.\n\t [[{{node Lu}}]] [Op:__inference_<lambda>_28]", "Bad."),
+        ("Bad.\nStack trace for op definition: \nFile x", "Bad."),
         ("not in GraphDef version 2474. Removed in 14", "not in GraphDef version …. Removed in 14"),
     ],
 )

@@ -21,6 +21,8 @@ NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
         (["--target=tensorflow==new"], "'new' in 'tensorflow==new' is not a version"),
         (["--target=tensorflow=2.18"], "Cannot read the target"),
         (["--target=numpy:gpu"], "A numpy target has no :gpu"),
+        (["--target=mxnet:xla"], "A mxnet target has no :xla. It has :eager, :graph, :cpu, :gpu."),
+        (["--target=tf:graph:xla"], "A target has one mode"),
         (["--target=missing.py"], "missing.py does not exist"),
         (["--budget=90"], "Cannot read the duration '90'"),
         (["--budget=9s", "--cases=9"], "not both"),

@@ -32,6 +32,8 @@ KNOWN = {
     *((mx, "cholesky", "missing_error", "square") for mx in (MX1, MX2)),
     *((mx, "det", "wrong_value", EMPTY) for mx in (MX1, MX2)),
     *((mx, "diagflat", "crash", EMPTY) for mx in (MX1, MX2)),
+    *((mx, "eigvalsh_grad", "wrong_value", "") for mx in (MX1, MX2)),
+    (TF, "igammac", "wrong_value", "a large argument"),
     (MX2, "pinv", "crash", "the default cut"),
 }
 
@@ -51,7 +53,7 @@ def test_generation_alone_finds_the_known_defects(default_run):
 
 def test_the_manual_lists_what_a_default_run_finds(default_run):
     """The page's entries were read and found true. Which rare ones show depends on the BLAS."""
-    page = (ROOT / "docs/findings.md").read_text().split("\n## ")[1]
+    page = (ROOT / "docs/findings.md").read_text()
     listed, findings = set(re.findall(r"<!-- (\S+) -->", page)), results(default_run)["findings"]
     assert [f["summary"] for f in findings if f["id"] not in listed and f["count"] > 12] == []
     assert len(listed ^ {f["id"] for f in findings}) <= len(listed) // 12

@@ -8,7 +8,7 @@ import pytest
 
 from planted import band_faults, factor_faults, other_faults, tensorflow_faults  # noqa: F401
 from planted.registry import IN_FILE, IN_TENSORFLOW
-from support import KERNELS, ROOT, execute, interpreter, opconform, results
+from support import CORE, KERNELS, ROOT, execute, interpreter, opconform, results
 
 
 class Trials:
@@ -18,7 +18,7 @@ class Trials:
         self.faults, self.python, self.environment = faults, python, environment
         self.folder = folder
         self.gate = ("gate", "--baseline", folder / "baseline.json", "--target", target)
-        opconform(*self.gate, "--update", "--out", folder / "sound")
+        opconform(*self.gate, CORE, "--update", "--out", folder / "sound")
 
     @functools.cache  # noqa: B019  (it lives as long as the module's tests)
     def round(self, names):

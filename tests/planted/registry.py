@@ -17,7 +17,7 @@ class Faults(dict):
         return register
 
     def plant(self, owner_of):
-        for name in filter(None, os.environ.get("PLANTED_FAULTS", "").split(",")):
+        for name in self.keys() & os.environ.get("PLANTED_FAULTS", "").split(","):
             _, functions, fault = self[name]
             for dotted in functions:
                 owner, attribute = owner_of(dotted), dotted.rpartition(".")[2]
@@ -34,3 +34,4 @@ class Faults(dict):
 
 IN_FILE = Faults()
 IN_TENSORFLOW = Faults()
+IN_XLA = Faults()

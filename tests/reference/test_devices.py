@@ -29,8 +29,14 @@ def test_it_raises_the_same_errors_there():
     THERE.check_errors()
 
 
+def _special(name, x, on_host=backend.special):
+    return on_host(name, x) if isinstance(x, np.ndarray) else THERE.put(on_host(name, THERE.get(x)))
+
+
 @pytest.mark.parametrize("op", OPS)
 def test_every_op_and_its_judge_run_there(op, monkeypatch):
+    # SciPy stands in for CuPy's special functions, and for what the op computes on the host.
+    monkeypatch.setattr(backend, "special", _special)
     if OPS[op].on_host:
         monkeypatch.setattr(backend, "to_host", lambda a: THERE.get(strict.asarray(a)))
     THERE.check_op(op, without=HALF)

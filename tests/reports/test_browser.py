@@ -35,7 +35,7 @@ def page(browser):
 
 def test_filter_open_and_copy_a_finding(page, default_run):
     page.goto((default_run / "index.html").as_uri())
-    expect(page.locator(".matrix")).to_be_in_viewport(ratio=1)
+    expect(page.locator(".frame")).to_be_in_viewport(ratio=1)
     shown = page.locator(".finding:visible")
     expect(shown).to_have_count(len({f["id"] for f in results(default_run)["findings"]}))
     page.locator(".matrix a[data-op=cholesky]").first.click()
@@ -60,6 +60,14 @@ def test_a_link_opens_its_finding_with_messages_diffed(page, default_run):
     page.goto(f"{(default_run / 'index.html').as_uri()}#{finding['id']}")
     expect(page.locator(".finding[open]")).to_be_in_viewport()
     expect(page.locator(".finding[open] ins").first).to_contain_text("InvalidArgumentError")
+
+
+def test_it_shows_where_modes_disagree(page, modes_run):
+    page.goto((modes_run / "index.html").as_uri())
+    page.get_by_role("link", name="Where modes disagree").click()
+    page.locator("#modes summary", has_text="matrix_diag").click()
+    row = page.locator("#modes tr:visible", has_text="'band_rank'", has=page.get_by_text("crash"))
+    expect(row.first).to_contain_text("tensorflow==2.22.1 refuses")
 
 
 def test_it_follows_the_colour_scheme_and_fits_a_phone(page, default_run):

@@ -15,8 +15,10 @@ def _import_and_plant(name, *arguments, **options):
     tf = _import(name, *arguments, **options)
     sys.path.append(str(Path(__file__).parents[2]))
     from planted.tensorflow_faults import IN_TENSORFLOW
+    from planted.xla_faults import IN_XLA
 
-    IN_TENSORFLOW.plant(lambda dotted: functools.reduce(getattr, dotted.split(".")[:-1], tf))
+    for faults in (IN_TENSORFLOW, IN_XLA):
+        faults.plant(lambda dotted: functools.reduce(getattr, dotted.split(".")[:-1], tf))
     return tf
 
 

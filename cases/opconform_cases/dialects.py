@@ -61,6 +61,8 @@ class Dialect:
     """Defines `pullback`, if it has gradients."""
     traced: str = ""
     """Defines `traced`, in a compiled mode."""
+    needs_shapes: str = "(?!)"
+    """Matches an error that says that something is not there for unknown shapes."""
     traced_with: tuple[str, ...] = ()
     """The names that `traced` passes before the tensors."""
     traces_gradients: bool = True
@@ -114,7 +116,11 @@ _TF_UNSUPPORTED = (
     r"|Could not satisfy (explicit )?device specification|No OpKernel was registered"
     r"|has DataType \w+ not in list of allowed values"
 )
-_TF_TRACED = {"forms": ("python", "tensor", "dynamic"), "converting": ()}
+_TF_TRACED = {
+    "forms": ("python", "tensor", "dynamic"),
+    "converting": (),
+    "needs_shapes": r"implemented (with dynamic|for input with unknown)|dynamic tensor is not yet",
+}
 
 TENSORFLOW = Dialect(
     "tensorflow",

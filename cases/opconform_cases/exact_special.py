@@ -13,7 +13,7 @@ from opconform_cases.exact import Ball
 
 _PRECISIONS = (128, 512, 2048, 8192)
 _GOOD_BITS = 64
-# From here on, Arb's own incomplete gamma and zeta functions are slow or lose every digit.
+# From here on, Arb's series and its zeta function are slow or lose every digit.
 _SERIES_REACH = 1000.0
 
 
@@ -48,15 +48,22 @@ def erfinv(x: Ball) -> Ball:
 
 
 def igamma(a: Ball, x: Ball) -> Ball:
-    if a < _SERIES_REACH:
-        return x.gamma_lower(a, regularized=1)
+    if x < _SERIES_REACH:
+        return x**a * (-x - (a + 1).lgamma()).exp() * _kummer(a, x) if x > 0 else x
     return _far_tail(a, x) if x < a - 1 else 1 - _far_tail(a, x)
 
 
 def igammac(a: Ball, x: Ball) -> Ball:
-    if a < _SERIES_REACH:
-        return x.gamma_upper(a, regularized=1)
-    return 1 - _far_tail(a, x) if x < a - 1 else _far_tail(a, x)
+    return 1 - igamma(a, x) if x < _SERIES_REACH or x < a - 1 else _far_tail(a, x)
+
+
+def _kummer(a: Ball, x: Ball) -> Ball:
+    """1F1(1; a + 1; x). Arb's own tries an asymptotic series first, which takes it seconds."""
+    total, term = arb(0), arb(1)
+    while a + 1 < 2 * x or term > total * arb(2) ** -ctx.prec:
+        a += 1
+        total, term = total + term, term * x / a
+    return total + (2 * term).union(arb(0))
 
 
 def _far_tail(a: Ball, x: Ball) -> Ball:
@@ -80,24 +87,24 @@ def _far_tail(a: Ball, x: Ball) -> Ball:
         return (((a - 1) / x - 1) * step * s + (a - 1) * exact.log_excess(share)).exp()
 
     body = acb.integral(relative, 0, 1, rel_tol=2.0**-80, abs_tol=2.0**-90).real * abs(step)
-    # The density is log-concave, so what is left out lies under its tangent at the cut.
+    # What is left out lies under an exponential that touches the density at the cut.
     cut = x + step
-    rest = ((log_density(cut) - top).exp() / abs((a - 1) / cut - 1)).union(arb(0))
+    slope = abs((a - 1) / cut - 1) if a > 1 else 1
+    rest = ((log_density(cut) - top).exp() / slope).union(arb(0))
     return (body + rest) * (top - a.lgamma()).exp()
 
 
 def zeta(x: Ball, q: Ball) -> Ball:
     if q > 0:
-        return x.zeta(q) if x < _SERIES_REACH else _steep_zeta(x, q)
+        return _zeta(x, q)
     # Arb would add up every term left of zero.
-    part = q - q.floor()
-    if part == 0:
-        return arb("nan")
-    return zeta(x, part) + x.cos_pi() * (zeta(x, 1 - part) - zeta(x, 1 - q))
+    return _zeta(x, q - q.floor()) + x.cos_pi() * (_zeta(x, q.ceil() - q) - _zeta(x, 1 - q))
 
 
-def _steep_zeta(x: Ball, q: Ball) -> Ball:
-    """The first terms, and the integral that bounds the rest."""
+def _zeta(x: Ball, q: Ball) -> Ball:
+    if x < _SERIES_REACH:
+        return x.zeta(q)
+    # The first terms, and the integral that bounds the rest.
     rest = (q + 99) ** (1 - x) / (x - 1)
     return sum((q + k) ** -x for k in range(100)) + rest.union(arb(0))
 

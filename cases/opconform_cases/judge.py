@@ -152,6 +152,8 @@ class Judge:
             return [Verdict("removal", "differs", "was removed, and says so")]
         if error.raw == FELL_BACK:
             return [Verdict("support", "unsupported", "does not run on the GPU", dtype)]
+        if re.search(binding.dialect.needs_shapes, error.message):
+            return [Verdict("support", "unsupported", "needs shapes that are known when tracing")]
         if re.search(binding.dialect.unsupported, str(error)):
             promised = dtype in binding.dtypes and binding.dialect.promises_dtypes
             if promised and not self.broken and not self.absurd:

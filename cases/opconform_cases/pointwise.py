@@ -87,13 +87,13 @@ def at_a_limit(a: NDArray, x: NDArray) -> NDArray:
 
 def traits(point: Sequence[float]) -> str:
     """Name what is unusual about the arguments of one value."""
-    sizes = np.abs(point)
-    if not (np.isfinite(sizes) & (sizes > 0)).all():
+    if not np.isfinite(point).all() or point[-1:] == [0]:
         return "an argument that is zero, infinite or NaN"
+    sizes = [abs(value) for value in point if value] or [1.0]
     found = {
-        "a negative argument": min(point) < 0,
-        "a large argument": sizes.max() >= 16,
-        "a small argument": sizes.max() < 16 and sizes.min() < 2**-8,
+        "a negative argument": min(point, default=0) < 0,
+        "a large argument": max(sizes) >= 16,
+        "a small argument": max(sizes) < 16 and min(sizes) < 2**-8,
     }
     return " with ".join(trait for trait, holds in found.items() if holds)
 

@@ -18,8 +18,8 @@ from opconform_reference.shapes import require_rank
 from opconform_reference.special import lgamma
 from opconform_reference.work import Work
 
-# Below this x, P is proportional to x^a.
-_NEAR_ZERO = 2.0**-64
+# Below this x, P is proportional to x^a, and below this a, Q is proportional to a.
+_NEAR_ZERO = 2.0**-66
 # Above this, the whole rise from 0 to 1 lies between two neighbouring numbers.
 _STEP = 2.0**200
 
@@ -46,14 +46,16 @@ def _incomplete(a: Array, x: Array, *, upper: bool) -> Array:
     defined = (a >= 0) & (x >= 0) & ~((a == x) & ((a == 0) | (a == math.inf)))
     limit = (1 + xp.sign(a - x if upper else x - a)) / 2
     a, x = xp.where(inside, a, 1.0), xp.where(inside, x, 1.0)
+    a, share = xp.clip(a, _NEAR_ZERO, None), xp.clip(a / _NEAR_ZERO, None, 1.0)
     start = xp.clip(x, _NEAR_ZERO, None)
     b = 2.0 ** (66 + 2 * xp.ceil(xp.log2(xp.clip(xp.maximum(a, x), 1.0, None))))
     at, ratio = Point(start / b, xp.ones_like(a), a - start), x / start
-    if upper:
-        value = lower_tail(b, a, at.mirrored())
-        value = value - (1 - value) * xp.expm1(a * xp.log(ratio))
-    else:
-        value = lower_tail(a, b, at) * ratio**a
+    # Q is taken from its own tail unless x^a shows that P is the smaller.
+    of_q = (x**a > 0.5) & upper
+    point = Point(*(xp.where(of_q, *pair) for pair in zip(at.mirrored(), at, strict=True)))
+    tail = lower_tail(xp.where(of_q, b, a), xp.where(of_q, a, b), point)
+    p, q = tail * ratio**a, share * (tail - (1 - tail) * xp.expm1(a * xp.log(ratio)))
+    value = xp.where(of_q, q, 1 - p) if upper else p
     return xp.where(inside, value, xp.where(defined, limit, math.nan))
 
 

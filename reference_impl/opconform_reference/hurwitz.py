@@ -9,6 +9,7 @@ from opconform_reference.pointwise import pointwise
 from opconform_reference.special import digamma, lgamma
 
 _TERMS = 32
+_LARGEST_FACTORIAL = 170
 # Where the exponent is above this many times q + _TERMS, the rest of the sum is below rounding.
 _NO_REST = 1.25
 
@@ -36,7 +37,10 @@ def _zeta(s: Array, q: Array) -> Array:
 def _polygamma(n: Array, x: Array) -> Array:
     xp = backend.namespace(x)
     # The factor n! goes into each term, where it may bring an underflowing power back into range.
-    value = _any_q(n + 1, x, xp.exp(lgamma(n + 1) / (n + 1)))
+    # That costs n roundings, which only the condition number at a positive x always covers.
+    apart = (x < 0) & (n <= _LARGEST_FACTORIAL)
+    value = _any_q(n + 1, x, xp.where(apart, 1.0, xp.exp(lgamma(n + 1) / (n + 1))))
+    value = xp.where(apart, value * backend.special("gamma", n + 1), value)
     value = xp.where(n == 0, digamma(x), xp.where(n % 2 == 1, value, -value))
     return xp.where((n >= 0) & (n == xp.floor(n)), value, math.nan)
 

@@ -68,7 +68,8 @@ def special_table(seed):
 
         def by_scipy(case, binding=binding, function=function):
             arguments = [case[name] for name in binding.positional]
-            if not binding.when(case):
+            # SciPy would step all the way from a far negative argument up to zero.
+            if not binding.when(case) or (arguments[1:] and (arguments[1] < -1e6).any()):
                 return case["expected"]
             return function(*(np.moveaxis(arguments[0], -1, 0) if binding.spell else arguments))
 

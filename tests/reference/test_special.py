@@ -13,10 +13,10 @@ INF, NAN = math.inf, math.nan
 
 
 @pytest.mark.parametrize("name", oracles.SPECIAL)
-def test_the_reference_uses_a_small_share_of_the_budget(name):
+def test_the_reference_is_within_20_units_of_rounding(name):
     errors = [error for error, _ in oracles.special_errors(OPS[name], lots=3)]
     assert len(errors) > 100
-    assert max(errors) < OPS[name].checks[-2].limit / 5
+    assert max(errors) < 20
 
 
 @pytest.mark.parametrize(

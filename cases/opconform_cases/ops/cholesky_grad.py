@@ -34,4 +34,5 @@ OP = gradients.of(
     bounds=bounds,
     stacks_per_compilation=3,
     hermitian=True,
+    cases=800,
 )

@@ -8,7 +8,7 @@ OP = pointwise.function(
     igamma,
     GammaPairs,
     stacks_per_compilation=3,
-    budget=200,
+    budget=2_000,
     is_open=pointwise.at_a_limit,
     more_checks=[pointwise.PROBABILITY],
     bindings=[

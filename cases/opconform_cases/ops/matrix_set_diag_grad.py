@@ -16,4 +16,6 @@ class Valid(gradients.MovedBand, forward.Setting):
     padding: str | None = choice(None)
 
 
-OP = gradients.of(forward.OP, matrix_set_diag_grad, Valid, Backward(("input", "diagonal")))
+OP = gradients.of(
+    forward.OP, matrix_set_diag_grad, Valid, Backward(("input", "diagonal")), cases=800
+)

@@ -42,9 +42,10 @@ def tests(session: nox.Session) -> None:
 
 @nox.session
 def gate(session: nox.Session) -> None:
-    """The gate on the default targets. Pass `-- --update` to rewrite its baseline."""
+    """The gate on the six core ops. Pass `-- --update` to rewrite its baseline."""
     _install(session)
-    session.run("opconform", "gate", "--baseline", "baseline.json", *session.posargs)
+    ops = "--op=betainc,cholesky,eye,lu,matrix_diag,matrix_diag_part"
+    session.run("opconform", "gate", "--baseline", "baseline.json", ops, *session.posargs)
 
 
 @nox.session

@@ -17,9 +17,10 @@ from opconform_reports.model import Results
 HEAD = """\
 # {title}
 
-{what}, worst first. `nox -s findings` writes this page from a run with pinned cases off, whose
-report has each one's reproducer. An entry gives the smallest case found. "Right" is the reference's
-answer, and another within rounding of it would be right too.
+{what}, worst first.
+`nox -s findings` writes this page from a run with pinned cases off, whose report has each one's
+reproducer. An entry gives the smallest case found. "Right" is the reference's answer, and another
+within rounding of it would be right too.
 
 {totals}
 """
@@ -28,7 +29,7 @@ COMPILED = {
     "title": "Findings in compiled modes",
     "what": "The defects that a compiled mode has beyond [those of eager mode](findings.md)",
 }
-_MOST_ENTRIES = 16
+_MOST_ENTRIES = 9
 
 
 def array(grid):
@@ -42,7 +43,7 @@ def array(grid):
 
 def code(text):
     text = wording.printable(" ".join(text.split())).replace("`", "'")
-    return f"`{text[:200]}{'…' * (len(text) > 200)}`"
+    return f"`{text[:400]}{'…' * (len(text) > 400)}`"
 
 
 def answer(one):
@@ -58,12 +59,14 @@ def entry(group):
     # Arguments are put in by name, but for the keywords and attributes of that name.
     call = re.sub(r"(?<![\w.\"])\w+(?![\w=\"])", lambda m: values.get(m[0], m[0]), example.call)
     own = next(one for one in example.answers if one.who == first.target)
+    reference = example.answers[0]
+    right = answer(reference) if reference.grids or reference.raised else example.expectation
     targets = ", ".join(finding.target for finding in group)
     return (
         f"- **{first.summary}** {targets}. <!-- {first.id} -->\n"
         f"  - Call: {code(call)}\n"
         f"  - Comes: {answer(own)}\n"
-        f"  - Right: {answer(example.answers[0])}"
+        f"  - Right: {right}"
     )
 
 

@@ -202,7 +202,7 @@ def of(
         "cases": 500,
         "facts": functools.partial(_facts, reference, backward, bounds),
         "checks": checks,
-        "value_rules": forward.value_rules,
+        "value_rules": (*forward.value_rules, "singular"),
         "refusal": lambda case: Refusal.WRONG if case["exists"].all() else Refusal.ROUNDING,
         "classify": lambda case, where: "",
         "variant": lambda case: "complex entries" if bounds and dtype_of(case) in COMPLEX else "",

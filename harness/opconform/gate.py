@@ -58,19 +58,26 @@ class Check:
                     "Add it with --update"
                 )
                 continue
-            for op in settings.ops or dict.fromkeys([*OPS, *stored]):
+            for op in settings.ops or dict.fromkeys(stored):
                 streams += self._stream(target, op, settings)
+            ungated = [
+                name for name, op in OPS.items() if name not in stored and target.bindings(op)
+            ]
+            if ungated and not settings.ops:
+                self._gate.notes.append(
+                    f"Not gated on {target.id}, since {self._path} holds no cases of them: "
+                    f"{', '.join(ungated)}."
+                )
         return streams
 
     def _stream(self, target: Target, name: str, settings: Settings) -> list[Stream]:
         section = self._baseline.section_for(target, name)
         has_op = name in OPS and target.bindings(OPS[name])
         if section is None:
-            lacking = f"{self._path} holds no cases of {name} for {target.id}"
             if has_op and settings.ops:
-                self._problems.append(f"{lacking}. Add them with --update")
-            elif has_op:
-                self._gate.notes.append(f"{lacking}, so that op is not gated.")
+                self._problems.append(
+                    f"{self._path} holds no cases of {name} for {target.id}. Add them with --update"
+                )
             return []
         if not has_op:
             self._problems.append(f"{self._path} holds cases of {name}, which {target.id} lacks")

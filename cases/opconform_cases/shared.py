@@ -55,6 +55,9 @@ def narrower(says: str, when: Callable[[Case], object]) -> Departure:
     return Departure("refusal", says, when=lambda case, outputs: bool(when(case)))
 
 
+NOT_EMPTY = narrower("takes no empty array", lambda case: any(not a.size for a in arrays_of(case)))
+
+
 def removed(name: str, **keywords: str) -> Binding:
     """A raw op of TensorFlow that is gone, and must say so."""
     return Binding(f"tf.raw_ops.{name}", keywords=keywords, removed=r"has been removed in version")
@@ -63,6 +66,12 @@ def removed(name: str, **keywords: str) -> Binding:
 def lapack_takes(case: Case) -> bool:
     """SciPy promotes other dtypes."""
     return dtype_of(case) in INEXACT
+
+
+def needs_no_broadcast(one: NDArray, other: NDArray) -> bool:
+    """Whether two batches are equal, or else cannot go together at all."""
+    pairs = zip(one.shape[-3::-1], other.shape[-3::-1], strict=False)
+    return one.shape[:-2] == other.shape[:-2] or any(m != n and 1 not in (m, n) for m, n in pairs)
 
 
 def reference_answer(reference: Callable[..., Any]) -> Callable[[Case, Device], dict[str, NDArray]]:

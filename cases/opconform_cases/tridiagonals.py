@@ -17,7 +17,7 @@ class Tridiagonal(System):
     """Tridiagonal systems. What a format does not read holds other numbers."""
 
     flaw: str | None = choice(
-        *(None,) * 50, "rhs rows", "batch", "rhs scalar", "two", "four", "format"
+        *(None,) * 50, "rhs rows", "batch", "rhs scalar", "flat", "two", "four", "format"
     )
     kind: str = choice(
         "integers", "random", "random", "graded", "ties", *("dominant",) * 3, "diagonal"
@@ -29,6 +29,8 @@ class Tridiagonal(System):
         a, rows = general(self), np.arange(self.side)
         rhs = {"rhs": self.beside(a)}
         form = "banded" if self.flaw == "format" else self.form
+        if self.flaw == "flat":
+            return {"diagonals": np.ones((1, 3)[: 1 + self.seed % 2], a.dtype)} | rhs, form
         if form == "matrix":
             return {"diagonals": a[..., 1:] if self.flaw in ("two", "four") else a} | rhs, form
         steps = {"two": (1, 0), "four": (1, 0, -1, 0)}.get(self.flaw or "", (1, 0, -1))

@@ -43,8 +43,8 @@ def shape(bands: NDArray, rhs: NDArray, lower: bool) -> Shape:
     return full[:-1] if rhs.ndim == 1 else full
 
 
-_NOT_EMPTY = (
-    shared.narrower("takes no empty array", lambda case: not case["bands"].size * case["rhs"].size),
+_NARROWER = (
+    shared.NOT_EMPTY,
     shared.narrower(
         "takes no more bands than rows",
         lambda case: case["bands"].shape[-2] > case["bands"].shape[-1],
@@ -72,13 +72,13 @@ OP = Op(
             "tf.linalg.banded_triangular_solve",
             ("bands", "rhs", *_OPTIONS),
             dtypes=INEXACT,
-            departures=_NOT_EMPTY,
+            departures=_NARROWER,
         ),
         Binding(
             "tf.raw_ops.BandedTriangularSolve",
             keywords={"bands": "matrix"} | named("rhs", *_OPTIONS),
             dtypes=INEXACT,
-            departures=_NOT_EMPTY,
+            departures=_NARROWER,
             when=lambda case: case["rhs"].ndim != 1,
         ),
     ],

@@ -56,6 +56,7 @@ OP = Op(
         *both_ways(
             "mx.np.linalg.cross", ("a", "b"), named("axis"), dtypes=REAL, versions=shared.MX2
         ),
+        Binding("mx.np.cross", ("a", "b"), named("axis"), dtypes=REAL, versions=shared.MX2),
         Binding("np.linalg.cross", ("a", "b"), named("axis"), dtypes=EVERY),
     ],
 )

@@ -42,6 +42,7 @@ OP = Op(
         Binding("tf.raw_ops.MatrixDeterminant", keywords=named("input"), dtypes=TF_FLOATS),
         shared.removed("BatchMatrixDeterminant", input="input"),
         Binding("mx.np.linalg.det", ("input",), dtypes=REAL),
+        Binding("mx.nd.linalg.det", ("input",), dtypes=REAL, **shared.AS_ND),
         Binding("np.linalg.det", ("input",), dtypes=INEXACT),
     ],
 )

@@ -2,6 +2,7 @@
 
 from opconform_cases import shared, spectra, wordings
 from opconform_cases.dense import Symmetric, symmetric
+from opconform_cases.dtypes import REAL
 from opconform_cases.op import Binding, Op, Role
 from opconform_cases.shared import REAL_AS_COMPLEX, TF_FLOATS
 from opconform_cases.spectra import EIGH_LIMIT
@@ -34,6 +35,14 @@ OP = Op(
             keywords={"tensor": "input"},
             dtypes=TF_FLOATS,
             departures=(REAL_AS_COMPLEX,),
+        ),
+        Binding(
+            "mx.nd.linalg.syevd",
+            ("tensor",),
+            dtypes=REAL,
+            returns="{1}, {0}.swapaxes(-1, -2)",
+            departures=(shared.NOT_EMPTY,),
+            **shared.AS_ND,
         ),
         shared.removed("SelfAdjointEig", tensor="input"),
         shared.removed("BatchSelfAdjointEig", tensor="input"),

@@ -31,7 +31,8 @@ def bounds(case: Case, device: Device) -> list[NDArray]:
 
 
 def _values(binding: Binding) -> str:
-    return real(binding, "{}" if binding.name.endswith("eigvalsh") else "{}[0]")
+    places = {"eigvalsh": "{}", "syevd": "{}[1]"}
+    return real(binding, places.get(binding.name.rpartition(".")[2], "{}[0]"))
 
 
 _BACKWARD = Backward(("tensor",))

@@ -53,6 +53,7 @@ OP = Op(
         ),
         shared.removed("BatchMatrixInverse", input="input"),
         Binding("mx.np.linalg.inv", ("input",), dtypes=REAL),
+        Binding("mx.nd.linalg.inverse", ("input",), dtypes=REAL, **shared.AS_ND),
         Binding("np.linalg.inv", ("input",), dtypes=INEXACT),
     ],
 )

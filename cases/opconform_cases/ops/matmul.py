@@ -121,6 +121,15 @@ OP = Op(
             corrupts=lambda case: max(case["a"].ndim, case["b"].ndim) > 5,
             when=_are_matrices,
         ),
+        Binding(
+            "mx.nd.linalg.gemm2",
+            ("a", "b"),
+            named(*_TURNED[:2]),
+            dtypes=REAL,
+            when=lambda case: shared.needs_no_broadcast(case["a"], case["b"]),
+            departures=(shared.NOT_EMPTY,),
+            **shared.AS_ND,
+        ),
         Binding("np.linalg.matmul", ("a", "b"), dtypes=EVERY, when=_are_matrices),
     ],
 )

@@ -37,6 +37,7 @@ OP = Op(
         _TF("tf.linalg.slogdet", ("input",)),
         _TF("tf.raw_ops.LogMatrixDeterminant", keywords=named("input")),
         Binding("mx.np.linalg.slogdet", ("input",), dtypes=REAL),
+        Binding("mx.nd.linalg.slogdet", ("input",), dtypes=REAL, **shared.AS_ND),
         Binding("np.linalg.slogdet", ("input",), dtypes=INEXACT),
     ],
 )

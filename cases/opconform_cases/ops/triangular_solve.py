@@ -4,7 +4,7 @@ import dataclasses
 
 from opconform_cases import shared, systems, wordings
 from opconform_cases.dense import Triangular
-from opconform_cases.dtypes import INEXACT
+from opconform_cases.dtypes import INEXACT, REAL
 from opconform_cases.op import Binding, Op, Role, named
 from opconform_cases.recipes import choice
 from opconform_cases.shared import TF_FLOATS
@@ -50,6 +50,15 @@ OP = Op(
         Binding("tf.linalg.triangular_solve", _ALL, dtypes=TF_FLOATS),
         Binding("tf.raw_ops.MatrixTriangularSolve", keywords=named(*_ALL), dtypes=TF_FLOATS),
         shared.removed("BatchMatrixTriangularSolve", **named(*_ALL[:2])),
+        Binding(
+            "mx.nd.linalg.trsm",
+            _ALL[:2],
+            {"lower": "lower", "adjoint": "transpose"},
+            dtypes=REAL,
+            when=lambda case: shared.needs_no_broadcast(case["matrix"], case["rhs"]),
+            departures=(shared.NOT_EMPTY,),
+            **shared.AS_ND,
+        ),
         Binding(
             "scipy.linalg.solve_triangular",
             _ALL[:2],

@@ -41,6 +41,14 @@ def tests(session: nox.Session) -> None:
 
 
 @nox.session
+def power(session: nox.Session) -> None:
+    """Every planted fault against the gate. The tests plant a quarter of them."""
+    _install(session)
+    options = ("--numprocesses=2", "--dist=loadgroup", "--every-fault")
+    session.run("pytest", "tests/harness/test_power.py", *options)
+
+
+@nox.session
 def gate(session: nox.Session) -> None:
     """The gate on the six core ops. Pass `-- --update` to rewrite its baseline."""
     _install(session)

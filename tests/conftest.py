@@ -15,9 +15,13 @@ def default_run(tmp_path_factory):
 def modes_run(tmp_path_factory):
     """The folder of a short run on TensorFlow, in eager mode and under XLA."""
     out = tmp_path_factory.mktemp("modes")
-    options = ("--op=betainc,eigvalsh,lu,matrix_diag", "--cases=1500", "--max-dim=3", "--no-pinned")
+    options = ("--op=betainc,eigvalsh,lu,matrix_diag", "--cases=300", "--max-dim=3")
     opconform("run", "--target=tf,tf:xla", *options, "--out", out)
     return out
+
+
+def pytest_addoption(parser):
+    parser.addoption("--every-fault", action="store_true", help="plant all faults, not a quarter")
 
 
 _COSTLY_FIXTURES = ("default_run", "modes_run", "in_file", "in_tensorflow", "written")

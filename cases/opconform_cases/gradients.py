@@ -52,6 +52,7 @@ class Cotangents(recipes.Recipe):
 class Smooth(Cotangents):
     """Finite matrices in range, whose gradients mostly exist."""
 
+    members = 3
     most_entries = 3_000
 
     side: int = recipes.side(33)

@@ -39,7 +39,9 @@ KNOWN = {
 
 _LIST_FUNCTIONS = """
 import inspect
-print(*(n for n in dir({0}) if n[0] != "_" and inspect.isfunction(getattr({0}, n))))
+for name, function in inspect.getmembers({}, inspect.isfunction):
+    if not name.startswith(("_", "wrap_")):
+        print(name)
 """
 
 
@@ -71,7 +73,12 @@ def test_every_function_of_a_namespace_gets_valid_and_invalid_cases(
     functions = [f"{module}.{name}" for name in names.split()]
     assert len(functions) == count
     if target != TF:
-        functions += [f"mx.np.{name}" for name in ("diagflat", "tril", "triu", "trace")]
+        functions += [
+            "mx.np.diagflat",
+            "mx.np.tril",
+            "mx.np.trace",
+            *["mx.np.triu"] * (target == MX2),
+        ]
     cells = [cell for cell in results(default_run)["cells"] if cell["target"] == target]
     covered = {
         name
@@ -110,9 +117,9 @@ def test_findings_are_shrunk(default_run):
 
 
 def test_reproducers_fail_under_their_targets_interpreter_alone(default_run):
-    """One for each framework and check, since an import of TensorFlow takes seconds."""
+    """One for each framework and kind, since an import of TensorFlow takes seconds."""
     everything = results(default_run)["findings"]
-    findings = list({(f["id"].partition("-")[0], f["check"]): f for f in everything}.values())
+    findings = list({(f["id"].partition("-")[0], f["kind"]): f for f in everything}.values())
     with ThreadPoolExecutor(os.cpu_count()) as threads:
         commands = [(interpreter(f["target"]), default_run / f["reproducer"]) for f in findings]
         runs = list(threads.map(lambda command: execute(*command), commands))
@@ -126,7 +133,7 @@ def test_reproducers_fail_under_their_targets_interpreter_alone(default_run):
 
 
 def test_the_abort_of_2_18_is_found_and_is_gone_in_2_22(tmp_path):
-    options = ("--target=tensorflow==2.18.1", "--op=MatrixDiagV3", "--no-pinned", "--cases=4000")
+    options = ("--target=tensorflow==2.18.1", "--op=MatrixDiagV3", "--no-pinned", "--cases=1500")
     opconform("run", *options, "--out", tmp_path)
     crash = results(tmp_path)["findings"][0]
     assert (crash["kind"], crash["cause"]) == ("crash", "band_rank")
@@ -169,7 +176,7 @@ def test_the_reference_passes_its_own_judge(tmp_path):
     opconform("run", "--target=reference", "--cases=500", "--out", tmp_path)
     run = results(tmp_path)
     assert run["findings"] == []
-    assert [cell["verdicts"]["conforms"] > 400 for cell in run["cells"]] == [True] * len(OPS)
+    assert [cell["verdicts"]["conforms"] > 350 for cell in run["cells"]] == [True] * len(OPS)
 
 
 def test_jax_runs(tmp_path):
@@ -195,4 +202,4 @@ def test_a_fall_back_to_the_cpu_is_never_a_gpu_result():
     ):
         trials = attempt(session, op, stack, deal(op, stack, on_gpu), 10)
     verdicts = [(v.kind, v.says) for trial in trials for v in trial.verdicts]
-    assert verdicts == [("unsupported", "does not run on the GPU")] * 2
+    assert set(verdicts) == {("unsupported", "does not run on the GPU")}

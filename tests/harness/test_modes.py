@@ -27,7 +27,7 @@ def test_a_fault_in_the_compiled_path_is_found_only_there(tmp_path):
     assert execute(python, script).returncode == 0
 
 
-def test_generation_alone_finds_the_known_defects_of_xla(modes_run):
+def test_the_known_defects_of_xla_are_found(modes_run):
     found = {(f["target"], f["op"], f["check"], f["cause"]) for f in results(modes_run)["findings"]}
     assert found >= {(XLA, "matrix_diag", "crash", "band_rank"), (XLA, "eigvalsh", "values", "")}
     assert [target for target, _, check, _ in found if check == "zero parameter"] == [XLA]

@@ -31,6 +31,7 @@ def test_a_small_error_and_a_missing_check_are_found_in_every_op(tmp_path):
 
 @pytest.mark.parametrize("mutation", ["sign", "transpose", "conjugate", "zeros"])
 def test_a_slip_is_found_in_every_gradient(tmp_path, mutation):
-    ops = [name for name in GRADIENTS if (name, mutation) != ("betainc_grad", "conjugate")]
+    # The gradient of betainc is real, and no matrix.
+    ops = [name for name in GRADIENTS if name != "betainc_grad" or mutation in ("sign", "zeros")]
     kinds = kinds_by_op(mutation, ops, 150, tmp_path)
     assert [name for name in ops if "wrong_value" not in kinds[name]] == []

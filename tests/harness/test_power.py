@@ -59,11 +59,16 @@ def in_tensorflow(tmp_path_factory):
     return Trials(IN_TENSORFLOW, f"tensorflow@{python}", python, environment, folder)
 
 
-@pytest.mark.parametrize("name", IN_FILE)
+def pytest_generate_tests(metafunc):
+    """Each round costs a whole gate, so by default only every fifth is played."""
+    faults = IN_FILE if "in_file" in metafunc.fixturenames else IN_TENSORFLOW
+    rounds = faults.rounds()[:: 1 if metafunc.config.getoption("every_fault") else 5]
+    metafunc.parametrize("name", [name for names in rounds for name in names])
+
+
 def test_a_fault_in_a_file_is_caught(in_file, name):
     in_file.check(name)
 
 
-@pytest.mark.parametrize("name", IN_TENSORFLOW)
 def test_a_fault_in_tensorflow_is_caught(in_tensorflow, name):
     in_tensorflow.check(name)

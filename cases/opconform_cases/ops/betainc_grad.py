@@ -42,7 +42,7 @@ OP = gradients.of(
     betainc_grad,
     Inside,
     Backward(("x",)),
-    cases=2_000,
+    cases=2_500,
     facts=pointwise.facts(betainc_grad, _NAMES, is_open),
     batched=True,
     checks=pointwise.checks(betainc.BUDGET, exactly),

@@ -34,5 +34,4 @@ OP = gradients.of(
     bounds=bounds,
     stacks_per_compilation=3,
     hermitian=True,
-    cases=800,
 )

@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from opconform_cases import shared, sums, wordings
-from opconform_cases.dtypes import EVERY, HALF, INTEGER, REAL, NDArray
+from opconform_cases.dtypes import COMPLEX, EVERY, HALF, INTEGER, REAL, NDArray
 from opconform_cases.op import Binding, Op, Role, both_ways, named
 from opconform_cases.operands import Operands, flawed
 from opconform_cases.recipes import choice
@@ -21,6 +21,7 @@ class Crossed(Operands):
     flaw: str | None = choice(*(None,) * 24, "four", "one", "unequal", "scalar", "axis range")
     inner: int = choice(3)
     cols: int = choice(1)
+    dtype: str = choice(*REAL * 4, *COMPLEX, *HALF, *INTEGER)
     axis: int | None = choice(None, None, None, -1, 0)
 
 

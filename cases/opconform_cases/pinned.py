@@ -1,6 +1,6 @@
 """Cases that once showed a defect in some framework. Every run tries them first.
 
-Ordinary generation finds each of these by itself; pinning only makes that certain in a short run.
+Ordinary generation finds each of these by itself in time. Pinning makes that certain in a short run.
 """
 
 from typing import Any
@@ -29,6 +29,13 @@ PINNED: dict[str, list[Stack]] = {
     "det": [_case("float32", {"input": np.zeros((0, 0))})],
     "diagflat": [_case("float32", {"v": np.zeros((0, 0))})],
     "matrix_rank": [_case("float64", {"a": [[9e307, 1e307, 0], [0, 8e307, 1e307]]})],
+    "tridiagonal_solve": [
+        _case(
+            "float32",
+            {"diagonals": np.zeros((3, 1)), "rhs": np.zeros((1, 0))},
+            perturb_singular=True,
+        )
+    ],
     "igammac": [_case("float32", {"a": 5e6, "x": 5e6})],
     "eigvalsh": [_case("complex64", {"tensor": [[4, 2j], [-2j, 7]]})],
     "eigvalsh_grad": [_case("float32", {"tensor": [[2, 1], [1, 3]], "grad": [1, 1]})],

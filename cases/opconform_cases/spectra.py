@@ -135,6 +135,8 @@ def eig_facts(case: Case, device: Device) -> Case:
     a, facts = double(case["tensor"]), standing(case["tensor"])
     rows, cols = (np.hypot.reduce(abs(a), axis=axis, initial=0) for axis in (-1, -2))
     uneven = (np.fmax(rows, cols) > 8 * np.fmin(rows, cols)) & (np.fmin(rows, cols) > 0)
+    # Off the diagonal and beside zeros, an entry may have no part in the eigenvalues.
+    facts["poisoned"] &= (a != 0).all(axis=(-2, -1)) | ~np.isfinite(a.diagonal(0, -2, -1)).all(-1)
     return facts | {"matrices": a, "balanced": facts["ordinary"] & ~uneven.any(axis=-1)}
 
 

@@ -16,7 +16,7 @@ from opconform_cases.outcomes import SEVERITY, Verdict, worst
 _WITNESSES = 3
 # Each crash costs a process and each hang its time limit, so a cell is given up once it has had
 # this many, if they are also more than this share of its cases.
-_MOST = {"crash": (400, 0.1), "hang": (80, 0.02)}
+_MOST = {"crash": (400, 0.6), "hang": (80, 0.02)}
 # A cell's inputs have run out when this many units in a row bring almost nothing new.
 _BARREN_UNITS = 6
 
@@ -182,11 +182,16 @@ class Cell:
         """Merge special input classes into the plain one, where a check fails on that as well."""
         for signature in list(self.groups):
             for plain in (signature._replace(cause=c) for c in plainer_causes(signature.cause)):
-                if plain in self.groups and self.knows(plain) == self.knows(signature):
+                if plain in self.groups and self._stands_for(plain, signature):
                     special = self.groups.pop(signature)
                     self.groups[plain].bindings += special.bindings
                     self.groups[plain].kinds += special.kinds
                     break
+
+    def _stands_for(self, plain: Signature, special: Signature) -> bool:
+        """Lost digits on plain inputs must not hide wrong values on special ones."""
+        kinds = [self.groups[one].witnesses[0].verdict.kind for one in (plain, special)]
+        return self.knows(plain) == self.knows(special) and kinds != ["inaccurate", "wrong_value"]
 
     def doubt(self, signature: Signature, why: str) -> None:
         """Count a group that could not be confirmed as undecided."""

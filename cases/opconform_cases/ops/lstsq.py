@@ -14,7 +14,7 @@ from opconform_cases.estimates import estimate
 from opconform_cases.functions import has_nan
 from opconform_cases.matrices import general
 from opconform_cases.measures import double, finite, precision
-from opconform_cases.op import Binding, Op, Role, named
+from opconform_cases.op import Binding, Departure, Op, Role, named
 from opconform_cases.recipes import choice
 from opconform_cases.shared import FALLS_BACK, TF_FLOATS
 from opconform_cases.stack import Case, Stack, dtype_of, mapped
@@ -74,7 +74,8 @@ def facts(case: Case, device: Device) -> Case:
         & (size < most / 2**20).all(axis=-1, keepdims=True)
     )
     facts = estimate(x, np.where(top == 0, tiny, allowed)[..., None, :], ordinary[..., None])
-    return facts | {"ordinary": ordinary, "poisoned": has_nan(a) & (b != 0).all(axis=(-2, -1))}
+    poisoned = has_nan(a) & (b != 0).all(axis=(-2, -1))
+    return facts | {"ordinary": ordinary, "poisoned": poisoned, "counted": counted}
 
 
 def _is_one_system(case: Case) -> bool:
@@ -86,6 +87,12 @@ _BOTH = ("matrix", "rhs")
 _DISABLED = shared.narrower(
     "takes no regulariser in complex128",
     lambda case: case["l2_regularizer"] and dtype_of(case) == "complex128",
+)
+_BROADCASTS = shared.lenient("broadcasts batches in its fast method", "batch")
+_FINE_CUT = Departure(
+    "values",
+    "by default drops only singular values below one eps, which rounding can exceed",
+    when=lambda case, outputs: not case["counted"].all(),
 )
 _LIKE_NUMPY = functools.partial(
     Binding,
@@ -111,7 +118,12 @@ OP = Op(
     variant=lambda case: "the fast method" if case["fast"] else "the stable method",
     messages=wordings.of("rank", "rhs_rows", "batch", "singular", "finite"),
     bindings=[
-        Binding("tf.linalg.lstsq", (*_BOTH, *_OPTIONS), dtypes=INEXACT, departures=(_DISABLED,)),
+        Binding(
+            "tf.linalg.lstsq",
+            (*_BOTH, *_OPTIONS),
+            dtypes=INEXACT,
+            departures=(_DISABLED, _BROADCASTS),
+        ),
         Binding(
             "tf.raw_ops.MatrixSolveLs",
             keywords=named(*_BOTH, *_OPTIONS),
@@ -123,7 +135,7 @@ OP = Op(
         ),
         _LIKE_NUMPY("mx.np.linalg.lstsq", versions=shared.MX1, extra="rcond=None", **FALLS_BACK),
         _LIKE_NUMPY("mx.np.linalg.lstsq", versions=shared.MX2, extra="None"),
-        _LIKE_NUMPY("mx.np.linalg.lstsq", versions=shared.MX2),
+        _LIKE_NUMPY("mx.np.linalg.lstsq", versions=shared.MX2, departures=(_FINE_CUT,)),
         _LIKE_NUMPY("np.linalg.lstsq", dtypes=INEXACT),
     ],
 )

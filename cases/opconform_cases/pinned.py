@@ -1,6 +1,6 @@
 """Cases that once showed a defect in some framework. Every run tries them first.
 
-Ordinary generation finds each of these by itself in time. Pinning makes that certain in a short run.
+Ordinary generation finds each of these by itself in time. Pinning lets a short run find them.
 """
 
 from typing import Any

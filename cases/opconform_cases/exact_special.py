@@ -28,7 +28,7 @@ def value(function: Callable[..., Ball], point: Sequence[float]) -> float | None
 
 
 def lgamma(x: Ball) -> Ball:
-    return acb(x).lgamma().real if x.is_finite() else abs(x)
+    return acb(x).lgamma().real
 
 
 def digamma(x: Ball) -> Ball:

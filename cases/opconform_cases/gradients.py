@@ -61,6 +61,16 @@ class Smooth(Cotangents):
     spoil: str | None = choice(None)
     kind: str = choice("integers", "random", "random", "conditioned", "dominant", "permutation")
 
+    @classmethod
+    def cover(cls) -> list[dict[str, Any]]:
+        """The usual points, and large matrices that single precision can be judged on."""
+        fields = cls.options(recipes.DEFAULT_MAX_DIM)
+        kind = next(kind for kind in ("dominant", "banded", "random") if kind in fields["kind"])
+        clear = {"kind": kind, "batch": (), "scale": 0.0, "spoil": None, "cotangent": "one entry"}
+        sides = [{name: n for name in ("side", "cols") if name in fields} for n in (17, 33)]
+        large = [clear | side | {"dtype": dtype} for side in sides for dtype in INEXACT]
+        return [*super().cover(), *large]
+
 
 @dataclasses.dataclass(frozen=True)
 class Moved(Cotangents):
@@ -200,7 +210,7 @@ def of(
     ]
     declared: dict[str, Any] = {
         "outputs": tuple(outputs.values()),
-        "cases": 500,
+        "cases": 600,
         "facts": functools.partial(_facts, reference, backward, bounds),
         "checks": checks,
         "value_rules": (*forward.value_rules, "singular"),
@@ -248,6 +258,8 @@ def _checks(backward: Backward, name: str, forward: str | None, hermitian: bool)
     def exactly(case: Case, where: tuple[int, ...]) -> Any:
         if not forward:
             return case[f"expected_{name}"][where]
+        if hermitian:
+            case = case | {name: spectra.hermitian(case[name], case["upper"])}
         function: Forward = getattr(exact_gradients, forward)
         return exact_gradients.derivative(function, backward, case, name, where)
 

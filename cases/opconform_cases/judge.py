@@ -32,6 +32,7 @@ EMPTY = "empty input or output"
 _NOT_TAKEN = "does not take this dtype or option"
 _WITH = " with "
 _OPEN = Verdict("contract", "undecided", "is given an input that its contract leaves open")
+_UNBOUNDED = Verdict("bound", "undecided", "is given an input whose answer has no error bound")
 
 
 class Judge:
@@ -241,6 +242,17 @@ class Judge:
                     verdict = self._verdict(check, members[row], figures[row])
                     if not verdict.figure <= earlier.figure:
                         found[found.index(earlier)] = verdict
+        for row in np.flatnonzero(self._unbounded()[members]):
+            verdicts[indices[row]] = verdicts[indices[row]] or [_UNBOUNDED]
+
+    def _unbounded(self) -> NDArray:
+        """The members whose facts allow any error, and ask for no NaN either."""
+        bounds = [np.isinf(fact) for name, fact in self.facts.items() if name.startswith("allowed")]
+        if not bounds:
+            return np.zeros(self.stack.size, bool)
+        bounds += [~self.facts["poisoned"]] if "poisoned" in self.facts else []
+        each = [bound.all(axis=tuple(range(1, bound.ndim))) for bound in bounds]
+        return np.asarray(np.all(each, axis=0))
 
     def _verdict(self, check: Check, member: int, figures: NDArray) -> Verdict:
         place = int(figures.argmax())

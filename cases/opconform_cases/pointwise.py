@@ -27,9 +27,15 @@ Condition = Callable[..., NDArray]
 
 
 def facts(
-    reference: Callable[..., Any], names: Sequence[str], is_open: Condition | None = None
+    reference: Callable[..., Any],
+    names: Sequence[str],
+    is_open: Condition | None = None,
+    least: Condition | None = None,
 ) -> Callable[[Case, Device], Case]:
-    """The facts of a function of the arguments `names`. `is_open` tells where readings differ."""
+    """The facts of a function of the arguments `names`. `is_open` tells where readings differ.
+
+    `least` gives a floor for the condition number.
+    """
 
     def of_case(case: Case, device: Device) -> Case:
         rank = max(case[name].ndim for name in names)
@@ -40,6 +46,7 @@ def facts(
         # Beside a pole, it is the reciprocal that changes linearly.
         slopes = abs(values[1:] - values[0]) * np.fmax(abs(values[0] / values[1:]), 1) / _NUDGE
         sensitivity = np.where(np.isnan(slopes), 0, slopes).sum(axis=0)
+        sensitivity = np.fmax(sensitivity, abs(values[0]) * (least(*points) if least else 0))
         left_open = is_open(*points) if is_open else False
         return bounded(case[names[-1]], values[0], sensitivity, points, left_open)
 
@@ -62,14 +69,32 @@ def bounded(
     is_subnormal = ((points != 0) & (abs(points) < tiny)).any(axis=0)
     at_edge = (abs(expected) + allowed * 1e3 > most / 2) & (abs(expected) - allowed * 1e3 < most)
     expected = np.where(abs(expected) > most, expected * np.inf, expected)
+    # A pole at zero has two sides, and minus infinity no limit, so there the sign is open.
+    is_two_sided = ((points == 0) | (points == -np.inf)).any(axis=0) & np.isinf(expected)
+    expected = np.where(is_two_sided, np.nan, expected)
     return estimate(expected, allowed, ~(is_subnormal | at_edge | is_open))
 
 
-def checks(budget: float, exactly: Callable[[Case, tuple[int, ...]], float | None]) -> list[Check]:
-    """The checks of values. `exactly` gives the one at an index by Arb, or None if it cannot."""
+def checks(
+    budget: float, exact: Callable[..., Any], point: Callable[[Case, tuple[int, ...]], list[float]]
+) -> list[Check]:
+    """The checks of values. `exact` is Arb's function, and `point` its arguments at an index."""
+
+    def exactly(case: Case, where: tuple[int, ...]) -> float | None:
+        # A limit involves no arithmetic.
+        is_limit = not np.isfinite(arguments := point(case, where)).all()
+        return case["expected"][where] if is_limit else exact_special.value(exact, arguments)
+
     *values, finite = estimates.near_at(budget, exactly)
     says = "returns a finite number where the function has none"
-    return [*values, dataclasses.replace(finite, name="domain", says=says)]
+    lost = Check("infinity", lost_infinity, "returns NaN or the other infinity", "that infinity")
+    return [*values, dataclasses.replace(finite, name="domain", says=says), lost]
+
+
+def lost_infinity(result: NDArray, expected: NDArray, allowed: NDArray) -> NDArray:
+    """Where an infinity should have come, and NaN or the opposite one did."""
+    is_other = ~np.isfinite(double(result)) & (double(result) != expected)
+    return np.asarray(np.isinf(expected) & ~np.isinf(allowed) & is_other)
 
 
 def no_probability(result: NDArray, allowed: NDArray) -> NDArray:
@@ -81,8 +106,13 @@ PROBABILITY = Check("values", no_probability, "returns no probability", "a value
 
 
 def at_a_limit(a: NDArray, x: NDArray) -> NDArray:
-    """Where the incomplete gamma functions have only a limit, or x = 0 settles any `a`."""
-    return np.asarray((a == 0) | np.isinf(a) | (x == np.inf) | ((x == 0) & ~(a > 0)))
+    """Where the incomplete gamma functions have only a limit in `a`, or x settles any `a`."""
+    return np.asarray((a == 0) | np.isinf(a) | (((x == 0) | (x == np.inf)) & ~(a > 0)))
+
+
+def through_log_gamma(a: NDArray, x: NDArray) -> NDArray:
+    """Every usual method for them takes the exponential of log Γ(a), which a tiny a makes large."""
+    return np.asarray(-np.log(a) / 10)
 
 
 def traits(point: Sequence[float]) -> str:
@@ -115,6 +145,7 @@ def function(
     budget: float,
     bindings: Sequence[Binding],
     is_open: Condition | None = None,
+    least: Condition | None = None,
     more_checks: Sequence[Check] = (),
     **fields: Any,
 ) -> Op[Any]:
@@ -129,11 +160,11 @@ def function(
         layout=lambda case: {
             "result": (broadcast_shape(*(case[name].shape for name in names)), dtype_of(case))
         },
-        facts=facts(reference, names, is_open),
+        facts=facts(reference, names, is_open, least),
         batched=True,
         checks=[
             *more_checks,
-            *checks(budget, lambda case, at: exact_special.value(exact, point_at(case, names, at))),
+            *checks(budget, exact, lambda case, where: point_at(case, names, where)),
         ],
         classify=lambda case, where: traits(point_at(case, names, where)),
         messages={"batch": (r"Incompatible shapes|could not be broadcast",)} if names[1:] else {},

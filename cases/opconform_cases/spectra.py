@@ -97,10 +97,14 @@ def hermitian_facts(matrices: NDArray, like: NDArray, device: Device) -> Case:
     return facts | {"matrices": matrices}
 
 
+def hermitian(a: NDArray, upper: bool) -> NDArray:
+    """The full matrices that one triangle stands for, in double precision."""
+    return as_read(a, upper).conj() if upper else as_read(a, upper)
+
+
 def eigh_facts(case: Case, device: Device) -> Case:
     """The facts of `eigh` and `eigvalsh`."""
-    lower = as_read(case["tensor"], case["upper"])
-    return hermitian_facts(lower.conj() if case["upper"] else lower, case["tensor"], device)
+    return hermitian_facts(hermitian(case["tensor"], case["upper"]), case["tensor"], device)
 
 
 def _by_eigh(case: Case) -> NDArray | None:

@@ -10,8 +10,8 @@ from opconform.sweep import Harvest, Record
 from opconform_cases.outcomes import DEFECTS, worst
 from opconform_reports.model import Disagreement, Side
 
-_Call = tuple[bytes, str]
-"""An input's fingerprint and a binding's name. The form may differ between modes."""
+_Call = tuple[bytes, str, object]
+"""An input's fingerprint, a binding's name, and what tells it from others of that name."""
 
 
 class Disagreements:
@@ -51,13 +51,14 @@ def _calls(
     cell: Cell, harvest: Harvest | TargetError | None
 ) -> dict[_Call, list[tuple[str, Record]]]:
     """The counted records of each call, with the rule that its input breaks."""
-    calls = collections.defaultdict(list)
+    calls: dict[_Call, list[tuple[str, Record]]] = collections.defaultdict(list)
     for swept in harvest.swept if isinstance(harvest, Harvest) else ():
         for record in swept.records:
             # Passing NumPy arrays has defects of its own, and only eager mode does it.
             if record.key in cell.seen and record.key[2] != "numpy":
-                name = cell.op.all_bindings[record.key[1]].name
-                calls[record.key[0], name].append((swept.rule, record))
+                binding = record.call(cell.op).binding
+                way = binding.positional, binding.takes, binding.extra, binding.backward
+                calls[record.key[0], binding.name, way].append((swept.rule, record))
     return calls
 
 

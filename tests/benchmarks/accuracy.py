@@ -78,8 +78,12 @@ def special_table(seed):
             for answer in (None, by_scipy)
         )
         figures = (max(ours), np.quantile(theirs, 0.99, method="lower"), max(theirs))
+        budget = max(check.limit for check in op.checks)
         cells = " | ".join(f"{figure:.2g}" for figure in figures)
-        print(f"| `{op.name}` | {len(ours):,} | {cells} | {op.checks[-2].limit} |", flush=True)
+        print(
+            f"| `{op.name}` | {len(ours):,} | {cells} | {budget} |",
+            flush=True,
+        )
     print()
 
 

@@ -114,10 +114,10 @@ DIGESTS = {
     "betainc": "b9bf35f1aab9",
     "betainc_grad": "a52e0597d919",
     "cholesky": "5cfb0e9e8cb0",
-    "cholesky_grad": "9d92980d8b2d",
+    "cholesky_grad": "f6a42fce1c14",
     "cholesky_solve": "c18dc9efb917",
     "cond": "6037f56a952f",
-    "cross": "12ac13f26685",
+    "cross": "a79a6459c7ca",
     "det": "02884d05522a",
     "det_grad": "79e5debb0836",
     "diagflat": "1ecb0d02acd0",
@@ -127,7 +127,7 @@ DIGESTS = {
     "eigh_tridiagonal": "d408caf04fca",
     "eigvals": "302fec855e62",
     "eigvalsh": "7df5bc1c4b5e",
-    "eigvalsh_grad": "81ca386bd87c",
+    "eigvalsh_grad": "2ea3e66223e2",
     "einsum": "dca3896eda96",
     "erf": "ee7884e179bf",
     "erfc": "ee7884e179bf",
@@ -165,7 +165,7 @@ DIGESTS = {
     "norm": "c72b738d77f7",
     "normalize": "e15b53eaa25d",
     "outer": "3c5d3c0a5796",
-    "pinv": "4513f27f8434",
+    "pinv": "18fec5bc1d46",
     "polygamma": "3c53d0a2468d",
     "qr": "c7bcf6d60309",
     "qr_grad": "98ee7ab0acaf",
@@ -185,8 +185,8 @@ DIGESTS = {
     "trace": "a7e49e29455e",
     "triangular_solve": "fc4988d634a5",
     "triangular_solve_grad": "2c348c5e2dbc",
-    "tridiagonal_matmul": "99a6550c3bc3",
-    "tridiagonal_solve": "9d3dc4b8494e",
+    "tridiagonal_matmul": "96231cc6d861",
+    "tridiagonal_solve": "5f8ffcd7e713",
     "tril": "3b55343b9d71",
     "triu": "3b55343b9d71",
     "vecdot": "6cb40a8cd58e",
@@ -200,7 +200,7 @@ def test_recipes_expand_to_the_same_bytes_everywhere(op):
     digest = hashlib.sha256()
     for seed in range(150):
         digest.update(b"".join(op.expand(op.recipe(seed).relative(0, 33)).fingerprints()))
-    assert digest.hexdigest()[:12] == DIGESTS[op.name]
+    assert digest.hexdigest()[:12] == DIGESTS.get(op.name)
 
 
 @pytest.mark.parametrize("dtype", ["float64", "complex128"])

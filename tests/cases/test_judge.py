@@ -177,3 +177,32 @@ def test_the_right_answers_of_the_pinned_cases():
 )
 def test_what_varies_between_builds_is_left_out_of_a_message(raw, message):
     assert normalise(raw) == message
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "value", "verdicts"),
+    [
+        ("lgamma", {"x": -3}, np.inf, {}),
+        ("lgamma", {"x": -3}, -np.inf, {"infinity": "wrong_value"}),
+        ("lgamma", {"x": -3}, 1e300, {"domain": "wrong_value"}),
+        ("digamma", {"x": 0}, NAN, {}),
+        ("digamma", {"x": np.inf}, NAN, {"infinity": "wrong_value"}),
+        ("igamma", {"a": 2, "x": np.inf}, 0.0, {"values": "wrong_value"}),
+        ("erf", {"x": 1e-310}, 0.0, {"bound": "undecided"}),
+    ],
+)
+def test_infinities_poles_and_subnormal_arguments(name, arguments, value, verdicts):
+    assert judged(name, [np.array(value)], arguments) == verdicts
+
+
+@pytest.mark.parametrize(
+    ("gradient", "verdicts"),
+    [
+        ([[0.5, 0.5], [0.5, 0.5]], {}),
+        ([[0.5, 0], [1, 0.5]], {}),
+        ([[0.5, 0], [0.5, 0.5]], {"values": "wrong_value"}),
+    ],
+)
+def test_a_hermitian_gradient_may_be_folded_into_a_triangle(gradient, verdicts):
+    arguments = {"tensor": [[2, 1], [1, 2]], "grad": [0, 1]}
+    assert judged("eigvalsh_grad", [np.array(gradient)], arguments) == verdicts

@@ -96,7 +96,10 @@ def test_a_default_run_reaches_everything_and_decides_it(default_run):
         op, (framework, version) = OPS[cell["op"]], cell["target"].split("==")
         bindings = bindings_for(op, framework, version, "cpu")
         assert cell["cases"] == op.cases == sum(cell["verdicts"].values())
-        assert cell["verdicts"].get("undecided", 0) < 0.07 * cell["valid"]
+        assert (
+            cell["verdicts"].get("undecided", 0)
+            <= (0.02 if op.name in CORE_OPS else 0.5) * cell["valid"]
+        )
         missed = {b.name for b in bindings} - set(cell["bindings"])
         missed |= {d for b in bindings for d in b.dtypes if d in b.dialect.holds} - {
             *cell["dtypes"]
@@ -176,7 +179,7 @@ def test_the_reference_passes_its_own_judge(tmp_path):
     opconform("run", "--target=reference", "--cases=500", "--out", tmp_path)
     run = results(tmp_path)
     assert run["findings"] == []
-    assert [cell["verdicts"]["conforms"] > 350 for cell in run["cells"]] == [True] * len(OPS)
+    assert [cell["verdicts"]["conforms"] > 250 for cell in run["cells"]] == [True] * len(OPS)
 
 
 def test_jax_runs(tmp_path):

@@ -33,8 +33,8 @@ def is_open(a: NDArray, b: NDArray, x: NDArray, grad: NDArray) -> NDArray:
     return np.asarray(~((a > 0) & (b > 0) & (x > 0) & (x < 1)))
 
 
-def exactly(case: Case, where: tuple[int, ...]) -> float | None:
-    return exact_special.value(exact_special.betainc_grad, pointwise.point_at(case, _NAMES, where))
+def point(case: Case, where: tuple[int, ...]) -> list[float]:
+    return pointwise.point_at(case, _NAMES, where)
 
 
 OP = gradients.of(
@@ -45,7 +45,7 @@ OP = gradients.of(
     cases=2_500,
     facts=pointwise.facts(betainc_grad, _NAMES, is_open),
     batched=True,
-    checks=pointwise.checks(betainc.BUDGET, exactly),
+    checks=pointwise.checks(betainc.BUDGET, exact_special.betainc_grad, point),
     refusal=lambda case: Refusal.WRONG,
     classify=betainc.classify,
 )

@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from opconform_cases import gradients
+from opconform_cases import gradients, spectra
 from opconform_cases.devices import Device
 from opconform_cases.dtypes import NDArray
 from opconform_cases.gradients import Conditioning, Smooth, size
@@ -15,14 +15,16 @@ from opconform_reference import cholesky_grad
 
 @dataclasses.dataclass(frozen=True)
 class Definite(Smooth, cholesky.Triangle):
-    """Positive definite matrices with both their triangles."""
+    """Positive definite matrices."""
 
     kind: str = choice("integers", "random", "random", "conditioned", "diagonal", "banded")
-    unread: str | None = choice(None)
+    unread: str | None = choice(None, "zeros", "numbers")
+    upper: bool | None = choice(None, None, None, False, True)
 
 
 def bounds(case: Case, device: Device) -> list[NDArray]:
-    a = Conditioning.of(case["input"], device)
+    input = case["input"]
+    a = Conditioning.of(spectra.hermitian(input, case["upper"]).astype(input.dtype), device)
     return [a.share * size(case["grad"]) * a.top**0.5 / a.least]
 
 

@@ -17,10 +17,11 @@ from opconform_reference import eigvalsh_grad
 
 @dataclasses.dataclass(frozen=True)
 class Distinct(Smooth, Symmetric):
-    """Hermitian matrices with both their triangles, whose eigenvalues are mostly distinct."""
+    """Hermitian matrices whose eigenvalues are mostly distinct."""
 
     kind: str = choice("integers", "symmetric", "symmetric", "random", "diagonal", "banded")
-    unread: str | None = choice(None)
+    unread: str | None = choice(None, "zeros", "numbers")
+    upper: bool | None = choice(None, None, None, False, True)
 
 
 def bounds(case: Case, device: Device) -> list[NDArray]:

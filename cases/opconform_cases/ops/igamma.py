@@ -8,7 +8,8 @@ OP = pointwise.function(
     igamma,
     GammaPairs,
     stacks_per_compilation=3,
-    budget=2_000,
+    budget=200,
+    least=pointwise.through_log_gamma,
     is_open=pointwise.at_a_limit,
     more_checks=[pointwise.PROBABILITY],
     bindings=[

@@ -9,6 +9,7 @@ OP = pointwise.function(
     GammaPairs,
     stacks_per_compilation=3,
     budget=200,
+    least=pointwise.through_log_gamma,
     is_open=pointwise.at_a_limit,
     more_checks=[pointwise.PROBABILITY],
     bindings=[

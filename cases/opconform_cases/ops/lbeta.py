@@ -64,9 +64,7 @@ OP = Op(
     layout=shared.shaped(lbeta_shape),
     facts=facts,
     batched=True,
-    checks=pointwise.checks(
-        200, lambda case, where: exact_special.value(exact_special.lbeta, _row(case, where))
-    ),
+    checks=pointwise.checks(200, exact_special.lbeta, _row),
     classify=lambda case, where: pointwise.traits(_row(case, where)),
     messages=wordings.of(rank=(r"Invalid reduction dimension",)),
     bindings=[

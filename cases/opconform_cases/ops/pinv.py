@@ -25,7 +25,8 @@ from opconform_reference.arrange import transposed_shape
 class Cut(Oblong):
     """Matrices, and the share of the largest singular value at which to cut."""
 
-    rcond: float | None = choice(None, 1e-3, 1e-3, 0.02, 0.3, 1e-6, 1e-10)
+    condition: float = choice(0.1, 0.3, 0.5, 0.7, 0.8, 0.8, 1.1)
+    rcond: float | None = choice(None, None, None, 1e-3, 1e-3, 0.02, 0.3, 1e-6, 1e-10)
     validate_args: bool | None = choice(*(None,) * 8, False, True)
 
 

@@ -177,8 +177,6 @@ class Judge:
         rules = self.op.value_rules if all(one.rule in forgiven for one in self.broken) else ()
         if NOT_FINITE in range_classes(self.stack.case(member)):
             rules = (*rules, "finite")
-        case = self.op.complete(self.stack, member)
-        rules += tuple(rule for rule, holds in self.op.arguable.items() if holds(case))
         return (*self.broken, *map(broken, rules))
 
     def _misfit(self, call: Call, outcome: Returned) -> list[Verdict]:

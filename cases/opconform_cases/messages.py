@@ -24,6 +24,8 @@ def judge_message(op: Op[Any], message: str, broken: Sequence[Broken]) -> list[V
     if false_numbers:
         says = "refuses with a message that gives false numbers"
         return [Verdict("message", "wrong_message", says, false_numbers.rule)]
+    if not op.lists_every_rule:
+        return [Verdict("message", "differs", "refuses in words of another rule", broken[0].rule)]
     says = "refuses with a message that blames a rule which the input keeps"
     return [Verdict("message", "wrong_message", says, broken[0].rule)]
 

@@ -203,11 +203,6 @@ def _tensorflow_lacks(case: Case) -> bool:
     return bool(order == "nuc" or (not isinstance(order, str) and order <= 0))
 
 
-ARGUABLE = {
-    "order": lambda case: case["ord"] not in ("euclidean", "fro", 1, 2, math.inf),
-    "axis_repeat": lambda case: len({*np.ravel(case["axis"])}) < np.size(case["axis"]),
-}
-
 TF_ORDERS = shared.narrower("takes only positive orders, and no nuclear norm", _tensorflow_lacks)
 
 

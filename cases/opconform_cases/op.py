@@ -231,8 +231,8 @@ class Op(Generic[R]):
     checks: Sequence[Check]
     value_rules: tuple[str, ...] = ()
     """The rules that a well-formed input can still break."""
-    arguable: Mapping[str, Callable[[Case], object]] = dataclasses.field(default_factory=dict)
-    """Rules that a framework may read more strictly, each with the cases that it may then blame."""
+    lists_every_rule: bool = False
+    """Whether `layout` names all that an input breaks. Only then is blaming another rule false."""
     refusal: Callable[[Case], Refusal] = lambda case: Refusal.WRONG
     """Gets a case with its facts."""
     classify: Callable[[Case, tuple[int, ...]], str] | None = None

@@ -92,10 +92,6 @@ def checks(*, inverse: bool = False, factors: bool = False) -> list[Check]:
     ]
 
 
-ARGUABLE_FACTORS = {"shape": lambda case: len({*case["lower_upper"].shape[-2:]}) > 1}
-"""An oblong matrix has a diagonal of another shape than its row indices."""
-
-
 def scipy_takes(case: Case) -> bool:
     """SciPy reads a vector in its own way, and takes batches only in recent releases."""
     return shared.lapack_takes(case) and all(a.ndim == 2 for a in arrays_of(case))

@@ -57,7 +57,9 @@ class Stream:
             self.ended = True
             return
         targets = [cell.target for cell in self.cells if cell.is_open]
-        unit = Unit(self.cells[0].op.name, lot, targets, settings.timeout, settings.on_gpu)
+        hanging = [cell.target.id for cell in self.cells if cell.kinds["hang"]]
+        op = self.cells[0].op.name
+        unit = Unit(op, lot, targets, settings.timeout, settings.on_gpu, hanging)
         self.submitted += 1
         self.pending.append(pool.submit(sweep, unit))
 

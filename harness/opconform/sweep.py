@@ -5,11 +5,11 @@ import dataclasses
 import functools
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from opconform.errors import TargetError
-from opconform.session import Request, Session, Worker
+from opconform.session import GLANCE, Request, Session, Worker
 from opconform.targets import Target
 from opconform_cases.calls import Call, deal
 from opconform_cases.devices import HOST, Device, gpu
@@ -111,6 +111,8 @@ class Unit:
     """How long a call may take before it counts as hung."""
     on_gpu: bool = False
     """Whether the reference runs there."""
+    hanging: Collection[str] = ()
+    """The ids of the targets on which some job has already waited a hang of this op out."""
 
 
 class Harvest(NamedTuple):
@@ -203,7 +205,8 @@ def sweep(unit: Unit) -> dict[str, Harvest | TargetError]:
         if isinstance(unit.sources, Draw) and target.spec.mode == "xla":
             stacks = [each for one in shared for each in (one, *one.siblings())]
         try:
-            swept = _sweep_target(op, stacks, target, unit.seconds)
+            seconds = GLANCE if target.id in unit.hanging else unit.seconds
+            swept = _sweep_target(op, stacks, target, seconds)
             harvests[target.id] = Harvest([one.source for one in stacks], swept)
         except TargetError as error:
             harvests[target.id] = error

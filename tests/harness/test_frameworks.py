@@ -98,7 +98,7 @@ def test_a_default_run_reaches_everything_and_decides_it(default_run):
         assert cell["cases"] == op.cases == sum(cell["verdicts"].values())
         assert (
             cell["verdicts"].get("undecided", 0)
-            <= (0.02 if op.name in CORE_OPS else 0.5) * cell["valid"]
+            <= (0.02 if op.name in CORE_OPS else 0.25) * cell["valid"]
         )
         missed = {b.name for b in bindings} - set(cell["bindings"])
         missed |= {d for b in bindings for d in b.dtypes if d in b.dialect.holds} - {

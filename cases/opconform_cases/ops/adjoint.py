@@ -18,6 +18,7 @@ OP = Op(
     batched=True,
     checks=[shared.SAME_BITS],
     classify=shared.entry_class,
+    lists_every_rule=True,
     messages=wordings.of("rank"),
     bindings=[Binding("tf.linalg.adjoint", ("matrix",), dtypes=TF_FLOATS, default_settings=True)],
 )

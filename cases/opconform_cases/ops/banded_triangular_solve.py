@@ -63,7 +63,6 @@ OP = Op(
     ),
     checks=systems.checks(),
     value_rules=("singular",),
-    arguable={"rank": lambda case: case["rhs"].ndim == 1},
     refusal=systems.refusal,
     variant=lambda case: "a vector as right-hand side" if case["rhs"].ndim == 1 else "",
     messages=wordings.of("rank", "empty", "rhs_rows", "batch", "singular"),

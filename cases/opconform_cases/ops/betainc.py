@@ -138,6 +138,7 @@ OP = Op(
         ),
     ],
     classify=classify,
+    lists_every_rule=True,
     messages={
         f"shapes_{one}_{other}": (
             rf"Shapes of {one} and {other} are inconsistent: "

@@ -123,6 +123,7 @@ OP = Op(
     value_rules=("positive_definite",),
     refusal=refusal,
     classify=classify,
+    lists_every_rule=True,
     messages={
         "rank": wordings.MESSAGES["rank"],
         "square": wordings.MESSAGES["square"],

@@ -56,7 +56,6 @@ OP = Op(
     batched=True,
     checks=estimates.near(SVD_LIMIT, spectra.by_svd("x"))[:2],
     value_rules=("finite",),
-    arguable={"empty": lambda case: not case["x"].size},
     refusal=shared.refusal_unless("ordinary"),
     messages=wordings.of("rank", "square", "order", "empty", "finite"),
     bindings=[

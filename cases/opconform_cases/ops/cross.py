@@ -49,7 +49,6 @@ OP = Op(
     layout=shared.shaped(cross_shape),
     facts=sums.facts(cross, _unsigned),
     checks=sums.checks(cross),
-    arguable={"three": lambda case: 3 not in case["a"].shape or case["a"].shape != case["b"].shape},
     messages=wordings.of("rank", "shape", "three", "axis_range"),
     bindings=[
         Binding("tf.linalg.cross", ("a", "b"), dtypes=_TF),

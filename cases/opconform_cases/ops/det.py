@@ -36,6 +36,7 @@ OP = Op(
     ],
     value_rules=("finite",),
     refusal=shared.refusal_unless_finite,
+    lists_every_rule=True,
     messages=wordings.of("rank", "square", "finite"),
     bindings=[
         Binding("tf.linalg.det", ("input",), dtypes=TF_FLOATS),

@@ -50,6 +50,7 @@ OP = Op(
     ],
     value_rules=("finite",),
     refusal=shared.refusal_unless("ordinary"),
+    lists_every_rule=True,
     messages=wordings.of("rank", "square", "finite"),
     bindings=spectra.general_bindings("eig", compute_v=True),
 )

@@ -27,6 +27,7 @@ OP = Op(
     ],
     value_rules=("finite",),
     refusal=shared.refusal_unless("ordinary"),
+    lists_every_rule=True,
     messages=wordings.of("rank", "square", "finite"),
     bindings=[
         *spectra.hermitian_bindings("eigh"),

@@ -21,6 +21,7 @@ OP = Op(
     checks=[*spectra.general_value_checks("result"), shared.propagates("result")],
     value_rules=("finite",),
     refusal=shared.refusal_unless("ordinary"),
+    lists_every_rule=True,
     messages=wordings.of("rank", "square", "finite"),
     bindings=spectra.general_bindings("eigvals", compute_v=False),
 )

@@ -20,6 +20,7 @@ OP = Op(
     checks=spectra.hermitian_value_checks("result"),
     value_rules=("finite",),
     refusal=shared.refusal_unless("ordinary"),
+    lists_every_rule=True,
     messages=wordings.of("rank", "square", "finite"),
     bindings=[
         *spectra.hermitian_bindings("eigvalsh"),

@@ -79,7 +79,6 @@ OP = Op(
     layout=shared.shaped(einsum_shape),
     facts=sums.facts(einsum),
     checks=sums.checks(einsum),
-    arguable={"inner": shared.breaks(einsum_shape, "batch")},
     messages=wordings.of(
         "exact_rank",
         "batch",

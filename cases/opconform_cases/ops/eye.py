@@ -104,6 +104,7 @@ OP = Op(
     layout=layout,
     facts=shared.reference_answer(eye),
     checks=[shared.SAME_BITS],
+    lists_every_rule=True,
     messages={
         "negative_size": (
             r"Dimension (?P<size>-\d+) must be >= 0",

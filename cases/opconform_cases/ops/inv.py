@@ -42,6 +42,7 @@ OP = Op(
     checks=systems.checks(inverse=True, factors=True),
     value_rules=("singular",),
     refusal=systems.refusal,
+    lists_every_rule=True,
     messages=wordings.of("rank", "square", "singular"),
     bindings=[
         Binding("tf.linalg.inv", ("input", "adjoint"), dtypes=TF_FLOATS, departures=_GARBAGE),

@@ -57,6 +57,7 @@ OP = Op(
     checks=determinants.log_checks("result"),
     value_rules=("finite",),
     refusal=shared.refusal_unless_finite,
+    lists_every_rule=True,
     messages=wordings.of("rank", "square", "finite"),
     # Older releases go by Cholesky's factor, and document that.
     bindings=[_TF(versions=">=2.22.dev0"), _TF(versions="<2.22.dev0", when=_is_definite)],

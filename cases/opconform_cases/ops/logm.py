@@ -56,6 +56,7 @@ OP = Op(
     checks=[*estimates.near(30, exactly)[:2], shared.propagates("result")],
     value_rules=("finite", "singular"),
     refusal=shared.refusal_unless("ordinary"),
+    lists_every_rule=True,
     messages=wordings.of("rank", "square", "finite", "singular"),
     bindings=[
         Binding("tf.linalg.logm", ("input",), dtypes=COMPLEX),

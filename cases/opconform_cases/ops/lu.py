@@ -110,6 +110,7 @@ OP = Op(
     value_rules=("singular",),
     refusal=refusal,
     classify=lambda case, where: matrices.scale_class(case["input"][where]),
+    lists_every_rule=True,
     messages={
         "rank": wordings.MESSAGES["rank"],
         "square": wordings.MESSAGES["square"],

@@ -22,7 +22,6 @@ OP = Op(
     value_rules=("singular",),
     refusal=systems.refusal,
     variant=systems.index_variant,
-    arguable=systems.ARGUABLE_FACTORS,
     messages=wordings.of("rank", "square", "shape", "permutation", "singular"),
     bindings=[
         Binding(

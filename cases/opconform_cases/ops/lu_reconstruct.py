@@ -21,7 +21,6 @@ OP = Op(
     facts=sums.facts(lu_reconstruct, factors=2),
     checks=sums.checks(lu_reconstruct),
     variant=systems.index_variant,
-    arguable=systems.ARGUABLE_FACTORS,
     messages=wordings.of("rank", "square", "shape", "permutation"),
     bindings=[Binding("tf.linalg.lu_reconstruct", _ALL, dtypes=REAL)],
 )

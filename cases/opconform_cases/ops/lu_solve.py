@@ -38,7 +38,6 @@ OP = Op(
     facts=systems.factored_facts,
     checks=systems.checks(),
     value_rules=("singular",),
-    arguable=systems.ARGUABLE_FACTORS,
     refusal=systems.refusal,
     variant=systems.index_variant,
     messages=wordings.of("rank", "square", "rhs_rows", "batch", "shape", "permutation", "singular"),

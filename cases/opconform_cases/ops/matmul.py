@@ -77,7 +77,6 @@ SPARSE_MATRICES = shared.narrower(
         and case["expected"].ndim > 1 + ("adjoint_b" in case)
     ),
 )
-ARGUABLE = {"rank": lambda case: case["a_is_sparse"] or case["b_is_sparse"]}
 _TURNED = ("transpose_a", "transpose_b", "adjoint_a", "adjoint_b")
 _HINTS = ("a_is_sparse", "b_is_sparse")
 _BATCHED = {"a": "x", "b": "y", "adjoint_a": "adj_x", "adjoint_b": "adj_y"}
@@ -95,7 +94,6 @@ OP = Op(
     facts=sums.facts(matmul),
     checks=sums.checks(matmul),
     variant=lambda case: "a sparse hint" if any(case[hint] for hint in _HINTS) else "",
-    arguable=ARGUABLE,
     messages=wordings.of("rank", "inner", "batch", "option"),
     bindings=[
         _TF(

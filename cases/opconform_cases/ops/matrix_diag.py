@@ -93,6 +93,7 @@ OP = Op(
     batched=True,
     checks=[shared.SAME_BITS],
     classify=shared.entry_class,
+    lists_every_rule=True,
     messages=bands.MESSAGES
     | {
         "band_rank": (r"must (have at least rank 2|be at least 2-dim)", _WRONG_COUNT),

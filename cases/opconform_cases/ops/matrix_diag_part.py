@@ -91,6 +91,7 @@ OP = Op(
     batched=True,
     checks=[shared.SAME_BITS],
     classify=shared.entry_class,
+    lists_every_rule=True,
     messages=bands.MESSAGES | bands.RANGE_MESSAGES,
     bindings=[
         Binding(

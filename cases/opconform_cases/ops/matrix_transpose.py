@@ -30,6 +30,7 @@ OP = Op(
     batched=True,
     checks=[shared.SAME_BITS],
     classify=shared.entry_class,
+    lists_every_rule=True,
     messages=wordings.of("rank"),
     bindings=[
         Binding(

@@ -3,7 +3,7 @@
 from opconform_cases import shared, sums, wordings
 from opconform_cases.dtypes import EVERY
 from opconform_cases.op import Binding, Op, Role, both_ways, named
-from opconform_cases.ops.matmul import ARGUABLE, DOCUMENTED, SPARSE_MATRICES, Product
+from opconform_cases.ops.matmul import DOCUMENTED, SPARSE_MATRICES, Product
 from opconform_reference import matvec
 from opconform_reference.products import matvec_shape
 
@@ -17,7 +17,6 @@ OP = Op(
     layout=shared.shaped(matvec_shape),
     facts=sums.facts(matvec),
     checks=sums.checks(matvec),
-    arguable=ARGUABLE,
     messages=wordings.of("rank", "inner", "batch", "option"),
     bindings=[
         *both_ways(

@@ -30,7 +30,6 @@ OP = Op(
     value_rules=("finite",),
     refusal=shared.refusal_unless_finite,
     variant=norms.variant(of_either),
-    arguable=norms.ARGUABLE,
     messages=wordings.of("order", "axis_range", "axis_repeat", "finite"),
     bindings=[
         Binding(

@@ -38,7 +38,6 @@ OP = Op(
         *norms.checks(of_either, "norm"),
         *norms.quotient_checks("normalized", exactly),
     ],
-    arguable=norms.ARGUABLE,
     messages=wordings.of("order", "axis_range", "axis_repeat"),
     bindings=[
         Binding(

@@ -55,6 +55,7 @@ OP = Op(
     ],
     value_rules=("finite",),
     refusal=shared.refusal_unless("ordinary"),
+    lists_every_rule=True,
     messages=wordings.of("rank", "finite"),
     bindings=[
         Binding("tf.linalg.qr", _BOTH, dtypes=TF_FLOATS),

@@ -32,6 +32,7 @@ OP = Op(
     ],
     value_rules=("finite",),
     refusal=shared.refusal_unless_finite,
+    lists_every_rule=True,
     messages=wordings.of("rank", "square", "finite"),
     bindings=[
         _TF("tf.linalg.slogdet", ("input",)),

@@ -57,6 +57,7 @@ OP = Op(
     ],
     value_rules=("finite", "singular"),
     refusal=shared.refusal_unless("ordinary"),
+    lists_every_rule=True,
     messages=wordings.of("rank", "square", "finite", "singular"),
     bindings=[
         Binding("tf.linalg.sqrtm", ("input",), dtypes=TF_FLOATS),

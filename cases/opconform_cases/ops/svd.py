@@ -69,6 +69,7 @@ OP = Op(
     ],
     value_rules=("finite",),
     refusal=shared.refusal_unless("ordinary"),
+    lists_every_rule=True,
     messages=wordings.of("rank", "finite"),
     bindings=[
         Binding("tf.linalg.svd", ("tensor", *_OPTIONS), dtypes=INEXACT),

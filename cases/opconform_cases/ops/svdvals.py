@@ -23,6 +23,7 @@ OP = Op(
     checks=spectra.singular_value_checks("a", "result"),
     value_rules=("finite",),
     refusal=shared.refusal_unless("ordinary"),
+    lists_every_rule=True,
     messages=wordings.of("rank", "finite"),
     bindings=[
         Binding(

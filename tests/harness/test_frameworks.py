@@ -166,7 +166,7 @@ def test_jobs_change_neither_cases_nor_findings(tmp_path):
 def test_the_control_group_raises_no_false_alarm(tmp_path):
     options = ("--target=numpy", "--op=cholesky,eye,lu,matrix_diag,matrix_diag_part")
     opconform("run", *options, "--out", tmp_path)
-    # These are true defects of NumPy and OpenBLAS, which docs/findings.md shows.
+    # These are true defects of NumPy and OpenBLAS, which docs/other-targets.md shows.
     assert {cause[1:] for cause in causes(results(tmp_path))} <= {
         ("lu", "wrong_value", "very large or small entries"),
         ("lu", "wrong_shape", "empty input or output"),

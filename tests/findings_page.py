@@ -56,15 +56,20 @@ def entry(group):
     first = group[0]
     example = first.example
     values = {grid.name: array(grid) for grid in example.inputs} | example.options
-    # Arguments are put in by name, but for the keywords and attributes of that name.
-    call = re.sub(r"(?<![\w.\"])\w+(?![\w=\"])", lambda m: values.get(m[0], m[0]), example.call)
+    if "lambda" in example.call:
+        given = ", ".join(code(f"{name} = {value}") for name, value in values.items())
+        call = f"{code(example.call)} with {given}"
+    else:
+        # Arguments are put in by name, but for the keywords and attributes of that name.
+        names = re.compile(r"(?<![\w.\"])\w+(?![\w=\"])")
+        call = code(names.sub(lambda name: values.get(name[0], name[0]), example.call))
     own = next(one for one in example.answers if one.who == first.target)
     reference = example.answers[0]
     right = answer(reference) if reference.grids or reference.raised else example.expectation
     targets = ", ".join(finding.target for finding in group)
     return (
         f"- **{first.summary}** {targets}. <!-- {first.id} -->\n"
-        f"  - Call: {code(call)}\n"
+        f"  - Call: {call}\n"
         f"  - Comes: {answer(own)}\n"
         f"  - Right: {right}"
     )

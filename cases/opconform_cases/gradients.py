@@ -7,147 +7,27 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from opconform_cases import estimates, exact_gradients, recipes, spectra
+from opconform_cases import estimates, exact_gradients, spectra
+from opconform_cases.cotangents import Cotangents
 from opconform_cases.devices import Device
-from opconform_cases.dtypes import COMPLEX, HALF, INEXACT, NDArray, cast
+from opconform_cases.dtypes import COMPLEX, INEXACT
 from opconform_cases.estimates import error_ratio, estimate, gross_error
 from opconform_cases.exact_gradients import Forward
-from opconform_cases.fill import Bits, scaled
-from opconform_cases.measures import adjoint_of, double
+from opconform_cases.gradient_bounds import LIMIT, gross_hermitian_error, hermitian_error
+from opconform_cases.measures import double
 from opconform_cases.op import Backward, Binding, Check, Layout, Op, Refusal, Role
-from opconform_cases.recipes import choice
 from opconform_cases.stack import Case, Stack, dtype_of
 from opconform_reference import RuleError
-from opconform_reference.gradients import summed_to
 from opconform_reference.shapes import require_shape
-
-LIMIT = 30
-
-
-@dataclasses.dataclass(frozen=True)
-class Cotangents(recipes.Recipe):
-    """Goes before the recipe of an op, among the bases of that of its gradient."""
-
-    flaw: str | None = choice(None)
-    dtype: str = choice(*INEXACT)
-    cotangent: str = choice("ones", "integers", "random", "random", "one entry")
-
-    def cotangents(self, number: int, shape: tuple[int, ...], dtype: str) -> NDArray:
-        """The members of one cotangent."""
-        bits = Bits(self.seed + 9 + number)
-        values = bits.signed(shape, dtype in COMPLEX)
-        if self.cotangent == "one entry":
-            chosen = bits.uniform(shape)
-            most = chosen.max(axis=tuple(range(1, len(shape))), keepdims=True, initial=0)
-            values = np.where(chosen == most, values, 0)
-        plain = {"ones": np.ones(shape), "integers": np.rint(scaled(values, 5.0)) + 0.0}
-        return cast(plain.get(self.cotangent, values), dtype)
-
-
-@dataclasses.dataclass(frozen=True)
-class Smooth(Cotangents):
-    """Finite matrices in range, whose gradients mostly exist."""
-
-    members = 3
-    most_entries = 3_000
-
-    side: int = recipes.side(33)
-    scale: float = choice(*(0.0,) * 6, 0.1, -0.1)
-    condition: float = choice(0.1, 0.2, 0.4)
-    spoil: str | None = choice(None)
-    kind: str = choice("integers", "random", "random", "conditioned", "dominant", "permutation")
-
-    @classmethod
-    def cover(cls) -> list[dict[str, Any]]:
-        """The usual points, and large matrices that single precision can be judged on."""
-        fields = cls.options(recipes.DEFAULT_MAX_DIM)
-        kind = next(kind for kind in ("dominant", "banded", "random") if kind in fields["kind"])
-        clear = {"kind": kind, "batch": (), "scale": 0.0, "spoil": None, "cotangent": "one entry"}
-        sides = [{name: n for name in ("side", "cols") if name in fields} for n in (17, 33)]
-        large = [clear | side | {"dtype": dtype} for side in sides for dtype in INEXACT]
-        return [*super().cover(), *large]
-
-
-@dataclasses.dataclass(frozen=True)
-class Moved(Cotangents):
-    """Entries that an op only moves."""
-
-    dtype: str = choice(*INEXACT * 2, *HALF)
-    values: str = choice("small", "full")
-
-
-@dataclasses.dataclass(frozen=True)
-class MovedBand(Moved):
-    """The same for a band, with few enough choices of its ends for a grid to visit each."""
-
-    one_end: int = choice(*range(0, 256, 37))
-    other_end: int = choice(*range(0, 256, 37))
-    padding: str | None = choice(None, "small")
-    reach: str = choice("one")
-
-
-class Conditioning(NamedTuple):
-    """Figures of each matrix of a batch, shaped to broadcast with matrices."""
-
-    values: NDArray
-    """The singular values, as a row."""
-    top: NDArray
-    least: NDArray
-    noise: NDArray
-    """One unit of rounding in the matrix."""
-    share: NDArray
-    """That unit over the least singular value, or infinity where no gradient is left to judge."""
-
-    @classmethod
-    def of(cls, a: NDArray, device: Device) -> "Conditioning":
-        """Those of `a`."""
-        values, top, noise, _ = (x[..., None, :] for x in spectra.singular(a, device))
-        least = values.min(axis=-1, keepdims=True, initial=np.inf)
-        return cls(values, top, least, noise, clear(noise / least))
-
-
-def clear(share: NDArray) -> NDArray:
-    """A relative error, or infinity where it is too large for a first-order bound."""
-    return np.where(share < 0.1 / LIMIT, share, np.inf)
-
-
-def size(a: NDArray, axes: int = 2) -> NDArray:
-    """The Frobenius norm of the last `axes` axes, shaped to broadcast with matrices."""
-    return np.asarray((abs(double(a)) ** 2).sum(axis=tuple(range(-axes, 0))) ** 0.5)[
-        ..., None, None
-    ]
-
-
-def least_gap(values: NDArray) -> NDArray:
-    """The least distance between neighbours in each row of sorted values."""
-    return np.asarray(abs(np.diff(values)).min(axis=-1, keepdims=True, initial=np.inf))
-
-
-def system_bounds(matrices: NDArray, case: Case, device: Device) -> list[NDArray]:
-    """The `bounds` of a solve with `matrices`, summed over what broadcasts."""
-    a = Conditioning.of(matrices, device)
-    by_rhs = a.share * size(case["grad"]) / a.least
-    both = (by_rhs * size(case["rhs"]) / a.least, matrices), (by_rhs, case["rhs"])
-    return [summed_to(allowed, (*like.shape[:-2], 1, 1)) for allowed, like in both]
 
 
 def real(binding: Binding, outputs: str) -> str:
     """`outputs` for real numbers, which TensorFlow returns in the complex dtype of its input."""
     return f"tf.math.real({outputs})" if binding.dialect.name == "tensorflow" else outputs
-
-
-def hermitian_error(result: NDArray, expected: NDArray, allowed: NDArray) -> NDArray:
-    """The error of the Hermitian part. How it is shared between the triangles is a convention."""
-    return error_ratio((double(result) + adjoint_of(double(result))) / 2, expected, allowed)
-
-
-def gross_hermitian_error(result: NDArray, expected: NDArray, allowed: NDArray) -> NDArray:
-    """That error, where not even the first digit is right."""
-    return gross_error((double(result) + adjoint_of(double(result))) / 2, expected, allowed)
 
 
 def bindings(
@@ -265,6 +145,5 @@ def _checks(backward: Backward, name: str, forward: str | None, hermitian: bool)
 
     what = f"values for {name}" if backward.inputs[1:] else "values"
     measures = (gross_hermitian_error, hermitian_error) if hermitian else (gross_error, error_ratio)
-    return estimates.near_at(LIMIT, exactly, _output(backward, name), what, f"_{name}", measures)[
-        :2
-    ]
+    output = _output(backward, name)
+    return estimates.near_at(LIMIT, exactly, output, what, f"_{name}", measures)[:2]

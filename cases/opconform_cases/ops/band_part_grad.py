@@ -3,13 +3,14 @@
 import dataclasses
 
 from opconform_cases import gradients
+from opconform_cases.cotangents import Moved
 from opconform_cases.op import Backward
 from opconform_cases.ops import band_part
 from opconform_reference import band_part_grad
 
 
 @dataclasses.dataclass(frozen=True)
-class Valid(gradients.Moved, band_part.Kept):
+class Valid(Moved, band_part.Kept):
     """Matrices, and how much of each triangle to keep."""
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from opconform_cases import exact_special, gradients, pointwise
 from opconform_cases.beta_points import Points
+from opconform_cases.cotangents import Cotangents
 from opconform_cases.dtypes import REAL, NDArray
 from opconform_cases.op import Backward, Refusal
 from opconform_cases.ops import betainc
@@ -19,7 +20,7 @@ _SIZES = ("integer", "half", "moderate", "moderate", "small", "tiny", "gamma ove
 
 
 @dataclasses.dataclass(frozen=True)
-class Inside(gradients.Cotangents, Points):
+class Inside(Cotangents, Points):
     """Points inside the domain, with an x for each."""
 
     dtype: str = choice(*REAL)

@@ -5,10 +5,11 @@ import dataclasses
 import numpy as np
 
 from opconform_cases import gradients
+from opconform_cases.cotangents import Smooth
 from opconform_cases.dense import Dense
 from opconform_cases.devices import Device
 from opconform_cases.dtypes import NDArray
-from opconform_cases.gradients import Conditioning, Smooth, size
+from opconform_cases.gradient_bounds import LIMIT, Conditioning, size
 from opconform_cases.measures import plainly_singular, precision
 from opconform_cases.op import Backward
 from opconform_cases.ops import det
@@ -26,7 +27,7 @@ class MaybeSingular(Smooth, Dense):
 
 def bounds(case: Case, device: Device) -> list[NDArray]:
     a, (eps, tiny, most) = Conditioning.of(case["input"], device), precision(case["input"])
-    logs = np.log(a.values + gradients.LIMIT * a.noise)
+    logs = np.log(a.values + LIMIT * a.noise)
     cofactors = np.exp(logs[..., :-1].sum(axis=-1, keepdims=True))
     spread = abs(logs).sum(axis=-1, keepdims=True)
     # At a singular matrix it is the next singular value that rounding is measured against.

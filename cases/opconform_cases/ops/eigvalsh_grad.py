@@ -3,10 +3,12 @@
 import dataclasses
 
 from opconform_cases import gradients, spectra
+from opconform_cases.cotangents import Smooth
 from opconform_cases.dense import Symmetric
 from opconform_cases.devices import Device
 from opconform_cases.dtypes import NDArray
-from opconform_cases.gradients import Smooth, clear, least_gap, real, size
+from opconform_cases.gradient_bounds import clear, least_gap, size
+from opconform_cases.gradients import real
 from opconform_cases.measures import precision
 from opconform_cases.op import Backward, Binding
 from opconform_cases.ops import eigh, eigvalsh

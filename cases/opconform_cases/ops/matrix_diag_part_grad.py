@@ -3,13 +3,14 @@
 import dataclasses
 
 from opconform_cases import gradients
+from opconform_cases.cotangents import MovedBand
 from opconform_cases.op import Backward
 from opconform_cases.ops import matrix_diag_part as forward
 from opconform_reference import matrix_diag_part_grad
 
 
 @dataclasses.dataclass(frozen=True)
-class Valid(gradients.MovedBand, forward.Packing):
+class Valid(MovedBand, forward.Packing):
     """Matrices and a band of them."""
 
 

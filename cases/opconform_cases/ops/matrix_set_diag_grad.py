@@ -3,6 +3,7 @@
 import dataclasses
 
 from opconform_cases import gradients
+from opconform_cases.cotangents import MovedBand
 from opconform_cases.op import Backward
 from opconform_cases.ops import matrix_set_diag as forward
 from opconform_cases.recipes import choice
@@ -10,7 +11,7 @@ from opconform_reference import matrix_set_diag_grad
 
 
 @dataclasses.dataclass(frozen=True)
-class Valid(gradients.MovedBand, forward.Setting):
+class Valid(MovedBand, forward.Setting):
     """Matrices, and packed diagonals that fit them."""
 
     padding: str | None = choice(None)

@@ -3,9 +3,10 @@
 import dataclasses
 
 from opconform_cases import gradients, recipes, shared
+from opconform_cases.cotangents import Smooth
 from opconform_cases.devices import Device
 from opconform_cases.dtypes import INEXACT, REAL, NDArray
-from opconform_cases.gradients import Conditioning, Smooth, size
+from opconform_cases.gradient_bounds import Conditioning, size
 from opconform_cases.op import Backward, Binding
 from opconform_cases.ops import qr
 from opconform_cases.recipes import choice

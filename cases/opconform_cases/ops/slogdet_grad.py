@@ -3,10 +3,12 @@
 import dataclasses
 
 from opconform_cases import gradients
+from opconform_cases.cotangents import Smooth
 from opconform_cases.dense import Dense
 from opconform_cases.devices import Device
 from opconform_cases.dtypes import NDArray
-from opconform_cases.gradients import Conditioning, Smooth, real, size
+from opconform_cases.gradient_bounds import Conditioning, size
+from opconform_cases.gradients import real
 from opconform_cases.op import Backward
 from opconform_cases.ops import slogdet
 from opconform_cases.stack import Case

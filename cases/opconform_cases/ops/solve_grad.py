@@ -3,7 +3,8 @@
 import dataclasses
 
 from opconform_cases import gradients
-from opconform_cases.gradients import Smooth
+from opconform_cases.cotangents import Smooth
+from opconform_cases.gradient_bounds import system_bounds
 from opconform_cases.op import Backward
 from opconform_cases.ops import solve
 from opconform_cases.recipes import choice
@@ -23,5 +24,5 @@ OP = gradients.of(
     Regular,
     Backward(("matrix", "rhs")),
     stacks_per_compilation=5,
-    bounds=lambda case, device: gradients.system_bounds(case["matrix"], case, device),
+    bounds=lambda case, device: system_bounds(case["matrix"], case, device),
 )

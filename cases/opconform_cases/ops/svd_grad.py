@@ -6,9 +6,10 @@ import functools
 import numpy as np
 
 from opconform_cases import gradients, recipes, shared, spectra
+from opconform_cases.cotangents import Smooth
 from opconform_cases.devices import Device
 from opconform_cases.dtypes import INEXACT, REAL, NDArray
-from opconform_cases.gradients import Conditioning, Smooth, clear, least_gap, size
+from opconform_cases.gradient_bounds import Conditioning, clear, least_gap, size
 from opconform_cases.op import Backward, Binding
 from opconform_cases.ops import svd
 from opconform_cases.recipes import choice

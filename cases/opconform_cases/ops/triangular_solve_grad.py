@@ -5,9 +5,10 @@ import dataclasses
 import numpy as np
 
 from opconform_cases import gradients
+from opconform_cases.cotangents import Smooth
 from opconform_cases.devices import Device
 from opconform_cases.dtypes import NDArray
-from opconform_cases.gradients import Smooth
+from opconform_cases.gradient_bounds import system_bounds
 from opconform_cases.op import Backward
 from opconform_cases.ops import triangular_solve
 from opconform_cases.recipes import choice
@@ -26,7 +27,7 @@ class Regular(Smooth, triangular_solve.Substituted):
 
 def bounds(case: Case, device: Device) -> list[NDArray]:
     read = (np.tril if case["lower"] else np.triu)(case["matrix"])
-    return gradients.system_bounds(read, case, device)
+    return system_bounds(read, case, device)
 
 
 OP = gradients.of(

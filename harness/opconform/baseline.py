@@ -123,6 +123,12 @@ class Baseline(Struct, forbid_unknown_fields=True):
         older = [s for s in reversed(sections) if _order(s.version) < _order(target.version)]
         return next(iter(same + older + sections), None)
 
+    def is_of_later_release(self, section: Section, target: Target) -> bool:
+        """Whether `section` is for a release after one that stands for `target` itself."""
+        own = _order(target.version)
+        versions = [_order(s.version) for s in self.sections if key(s)[:3] == target.key]
+        return min(versions) <= own < _order(section.version)
+
     def entries(self, section: Section) -> dict[str, Entry]:
         """The known findings of a section, by id."""
         return {

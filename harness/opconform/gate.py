@@ -80,7 +80,9 @@ class Check:
                 )
             return []
         if not has_op:
-            self._problems.append(f"{self._path} holds cases of {name}, which {target.id} lacks")
+            if not self._baseline.is_of_later_release(section, target):
+                lacking = f"{self._path} holds cases of {name}, which {target.id} lacks"
+                self._problems.append(lacking)
             return []
         known = self._baseline.entries(section)
         cell = Holding(target, OPS[name], section.cases, known, section.unpack())

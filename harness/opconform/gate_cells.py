@@ -8,12 +8,14 @@ from typing import Any
 from opconform.baseline import Cases, Entry, Mark, StoredStack
 from opconform.cells import Before, Cell, Signature
 from opconform.regression import Comparison, mark_of
-from opconform.sweep import Source, Swept, expand
+from opconform.sweep import Record, Source, Swept, expand
 from opconform.targets import Target
 from opconform_cases.judge import Judge, plainer_causes
 from opconform_cases.op import Op, Refusal
-from opconform_cases.outcomes import Verdict
+from opconform_cases.outcomes import DEFECTS, Verdict, worst
 from opconform_cases.recipes import Recipe
+
+_STRAYED = Verdict("memory", "undecided", "strays in memory, and fails in another way each time")
 
 
 class Recording(Cell):
@@ -77,6 +79,12 @@ class Holding(Cell):
         if not record.verdicts and not mark.verdicts and record.error == mark.error:
             return []
 
+        if self._strays(sources[-1], record, mark):
+            return [
+                (v if self._knows(v) or not v.is_defect else _STRAYED, None)
+                for v in record.verdicts
+            ]
+
         def by_rounding() -> bool:
             return _judge(self.op, sources[-1]).refusal(record.member) is Refusal.ROUNDING
 
@@ -86,6 +94,14 @@ class Holding(Cell):
         if not is_new and (change := comparison.change(swept.rule, swept.dtype)):
             filed.append((change, comparison.before(change)))
         return filed
+
+    def _strays(self, source: Source, record: Record, mark: Mark) -> bool:
+        """Whether a call fails by straying in memory, and so in another way each time."""
+        corrupts = record.call(self.op).binding.corrupts
+        if not corrupts or not corrupts(self.op.complete(_judge(self.op, source).stack)):
+            return False
+        had_failed = any(noted.kind in DEFECTS for noted in mark.verdicts)
+        return had_failed or worst(record.verdicts) == "crash"
 
     def _knows(self, verdict: Verdict) -> bool:
         return self.knows(Signature(verdict.check, verdict.cause))

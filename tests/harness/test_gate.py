@@ -201,3 +201,16 @@ def test_releases_of_one_framework_each_get_their_nearest_section():
     for Build.version in ("1.8.0", "1.9.1", "1.9.2+local", "2.0.0b1", "2.1.0-dev2027"):
         chosen[Build.version] = baseline.section_for(Build, "eye").version
     assert list(chosen.values()) == ["1.9.1"] * 3 + ["2.0.0b1"] * 2
+
+
+def test_unchanged_releases_pass_side_by_side(tmp_path):
+    """Only the later MXNet has triu, and matmul strays in memory above rank 5."""
+    options = (
+        "--baseline",
+        tmp_path / "b.json",
+        "--target=mx,mx==2.0.0b1",
+        "--out",
+        tmp_path / "o",
+    )
+    opconform("gate", *options, "--op=matmul,triu", "--cases=700", "--update")
+    assert "The gate passes" in opconform("gate", *options).stdout

@@ -240,9 +240,10 @@ class Judge:
                     verdict = self._verdict(check, members[row], figures[row])
                     if not verdict.figure <= earlier.figure:
                         found[found.index(earlier)] = verdict
-        for row in np.flatnonzero(self._unbounded()[members]):
+        for row in np.flatnonzero(self._unbounded[members]):
             verdicts[indices[row]] = verdicts[indices[row]] or [_UNBOUNDED]
 
+    @functools.cached_property
     def _unbounded(self) -> NDArray:
         """The members whose facts allow any error, and ask for no NaN either."""
         bounds = [np.isinf(fact) for name, fact in self.facts.items() if name.startswith("allowed")]

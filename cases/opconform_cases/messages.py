@@ -18,7 +18,7 @@ def judge_message(op: Op[Any], message: str, broken: Sequence[Broken]) -> list[V
     false_numbers = None
     for one in broken:
         for numbers in matches.get(one.rule, ()):
-            if all(_same(text, one.numbers.get(name, text)) for name, text in numbers.items()):
+            if all(_same(text, one.numbers[name]) for name, text in numbers.items()):
                 return []
             false_numbers = one
     if false_numbers:

@@ -97,24 +97,6 @@ def lost_infinity(result: NDArray, expected: NDArray, allowed: NDArray) -> NDArr
     return np.asarray(np.isinf(expected) & ~np.isinf(allowed) & is_other)
 
 
-def no_probability(result: NDArray, allowed: NDArray) -> NDArray:
-    """Where a probability is clearly outside [0, 1], whatever the condition number."""
-    return np.asarray(~np.isinf(allowed) & ((double(result) < -0.01) | (double(result) > 1.01)))
-
-
-PROBABILITY = Check("values", no_probability, "returns no probability", "a value in [0, 1]")
-
-
-def at_a_limit(a: NDArray, x: NDArray) -> NDArray:
-    """Where the incomplete gamma functions have only a limit in `a`, or x settles any `a`."""
-    return np.asarray((a == 0) | np.isinf(a) | (((x == 0) | (x == np.inf)) & ~(a > 0)))
-
-
-def through_log_gamma(a: NDArray, x: NDArray) -> NDArray:
-    """Every usual method for them takes the exponential of log Γ(a), which a tiny a makes large."""
-    return np.asarray(-np.log(a) / 10)
-
-
 def traits(point: Sequence[float]) -> str:
     """Name what is unusual about the arguments of one value."""
     if not np.isfinite(point).all() or point[-1:] == [0]:

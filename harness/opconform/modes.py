@@ -30,12 +30,12 @@ class Disagreements:
         for cells in self._pairs:
             ours, theirs = (_calls(cell, harvests.get(cell.target.id)) for cell in cells)
             for call in (call for call in ours if call in theirs):
-                sides = [
-                    Side(cell.target.id, _outcome(records[0][1]), records[0][1].error)
-                    for cell, records in zip(cells, (ours[call], theirs[call]), strict=True)
-                ]
                 outcomes = [{_outcome(r) for _, r in each[call]} for each in (ours, theirs)]
                 if outcomes[0].isdisjoint(outcomes[1]):
+                    sides = [
+                        Side(cell.target.id, _outcome(records[0][1]), records[0][1].error)
+                        for cell, records in zip(cells, (ours[call], theirs[call]), strict=True)
+                    ]
                     new = Disagreement(cells[0].op.name, call[1], ours[call][0][0], sides, 0)
                     key = (new.binding, new.rule, *(f"{s.target} {s.outcome}" for s in sides))
                     one, calls = self._found.setdefault(key, (new, set()))

@@ -8,7 +8,7 @@ import pytest
 
 import opconform_reference as ref
 import oracles
-from opconform.sweep import Draw
+from opconform.draws import Draw
 from opconform.worker import encode
 from opconform_cases.calls import Call
 from opconform_cases.devices import Device

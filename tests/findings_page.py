@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 
 from opconform_reports import wording
-from opconform_reports.model import Results
+from opconform_reports.model import KINDS, Results
 
 HEAD = """\
 # {title}
@@ -85,9 +85,9 @@ def page(run, eager=None):
     names = ", ".join(target.id for target in run.targets)
     totals = f"The run, on {names}, has {wording.totals(run)}"
     lines = [HEAD.format(**(COMPILED if eager else EAGER), totals=totals)]
-    for kind, words in wording.KINDS.items():
+    for kind in KINDS:
         if entries := [entry(group) for group in groups if group[0].kind == kind]:
-            lines += [f"## {words.capitalize()}\n", *entries, ""]
+            lines += [f"## {wording.kind(kind).capitalize()}\n", *entries, ""]
     return "\n".join(lines)
 
 

@@ -5,7 +5,7 @@ import scipy.linalg
 import scipy.special
 
 import opconform_reference as ref
-from opconform.sweep import Draw
+from opconform.draws import Draw
 from opconform_cases import exact, exact_algebra
 from opconform_cases.cholesky_measures import cholesky_residual
 from opconform_cases.judge import Judge

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from opconform import environments
 from opconform.specs import Spec
+from opconform.tether import Tether
 
 ROOT = Path(__file__).parents[1]
 KERNELS = ROOT / "tests/planted/kernels.py"
@@ -34,7 +35,8 @@ def results(folder):
 
 
 def interpreter(target):
-    return environments.interpreter(Spec.parse(target), print)
+    with Tether() as tether, environments.interpreter(Spec.parse(target), tether, print) as python:
+        return python
 
 
 def kernel_file(folder, source, name="my_ops.py"):

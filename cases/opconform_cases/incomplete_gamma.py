@@ -10,6 +10,7 @@ from opconform_cases.dtypes import NDArray
 from opconform_cases.measures import double
 from opconform_cases.op import Check, Op
 from opconform_cases.points import GammaPairs
+from opconform_cases.surveys import Axis, plane, spread
 
 
 def no_probability(result: NDArray, allowed: NDArray) -> NDArray:
@@ -40,6 +41,11 @@ def function(reference: Callable[..., Any], raw: str, scipy: str) -> Op[Any]:
         least=_through_log_gamma,
         is_open=_at_a_limit,
         more_checks=[_PROBABILITY],
+        survey=plane(
+            Axis("a", spread(1e-3, 1e9)),
+            Axis("x / a", spread(0.25, 4)),
+            lambda a, r: {"a": a, "x": a * r},
+        ),
         bindings=[
             *pointwise.tensorflow(reference.__name__, raw, "ax", half=True),
             *pointwise.scipy(scipy, "ax"),

@@ -12,7 +12,7 @@ import numpy as np
 from opconform_cases.calls import Call
 from opconform_cases.devices import HOST, Device
 from opconform_cases.dialects import FELL_BACK
-from opconform_cases.dtypes import EVERY, HALF, INEXACT, INTEGER, NOT_FINITE, NDArray, range_classes
+from opconform_cases.dtypes import EVERY, HALF, INEXACT, INTEGER, NDArray, range_classes
 from opconform_cases.measures import as_dtype
 from opconform_cases.messages import judge_message
 from opconform_cases.op import Binding, Check, Layout, Op, Refusal
@@ -38,8 +38,10 @@ _UNBOUNDED = Verdict("bound", "undecided", "is given an input whose answer has n
 class Judge:
     """Knows what is right for one stack, and judges any target's outcomes against that."""
 
-    def __init__(self, op: Op[Any], stack: Stack, device: Device = HOST) -> None:
-        self.op, self.stack, self._device = op, stack, device
+    def __init__(
+        self, op: Op[Any], stack: Stack, device: Device = HOST, near: float = NEAR_LIMIT
+    ) -> None:
+        self.op, self.stack, self._device, self._near = op, stack, device, near
         self.layout: Layout = {}
         self.broken: tuple[Broken, ...] = ()
         try:
@@ -175,9 +177,18 @@ class Judge:
         """The rules that a refusal may name. A binding that forgives a flaw meets the values."""
         forgiven = {rule for departure in binding.departures for rule in departure.rules}
         rules = self.op.value_rules if all(one.rule in forgiven for one in self.broken) else ()
-        if NOT_FINITE in range_classes(self.stack.case(member)):
+        if not self._finite[member]:
             rules = (*rules, "finite")
         return (*self.broken, *map(broken, rules))
+
+    @functools.cached_property
+    def _finite(self) -> NDArray:
+        """The members whose entries are all finite."""
+        finite = np.ones(self.stack.size, bool)
+        values = [v[None] for v in self.stack.options.values() if isinstance(v, np.ndarray)]
+        for array in (*self.stack.arrays.values(), *values):
+            finite &= np.isfinite(array).all(axis=tuple(range(1, array.ndim)))
+        return finite
 
     def _misfit(self, call: Call, outcome: Returned) -> list[Verdict]:
         """Verdicts on arrays that should not have come, or not in this shape or dtype."""
@@ -231,7 +242,7 @@ class Judge:
             figures = check.figures(values)
             flat = figures.reshape(len(members), figures.size // len(members))
             # Written so that a figure of NaN fails.
-            for row in np.flatnonzero(~(flat.max(axis=1, initial=0) <= check.limit * NEAR_LIMIT)):
+            for row in np.flatnonzero(~(flat.max(axis=1, initial=0) <= check.limit * self._near)):
                 found = verdicts[indices[row]]
                 earlier = next((v for v in found if v.check == check.name), None)
                 if earlier is None:

@@ -15,6 +15,7 @@ from opconform_cases.dtypes import NDArray
 from opconform_cases.outcomes import Kind, Output, Verdict
 from opconform_cases.recipes import Recipe
 from opconform_cases.stack import Case, Stack, gathered
+from opconform_cases.surveys import Survey
 
 R = TypeVar("R", bound=Recipe)
 
@@ -244,6 +245,8 @@ class Op(Generic[R]):
     """Names the options of a case that select other code, and so have findings of their own."""
     messages: Mapping[str, Sequence[str]]
     """The frameworks' messages for each rule. A named group must match the rule's number."""
+    survey: Survey | None = None
+    """The grid over which a report draws its error."""
 
     bindings: Sequence[Binding]
 

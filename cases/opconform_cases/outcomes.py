@@ -2,6 +2,7 @@
 
 import functools
 import math
+import os
 import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypeAlias, get_args
@@ -115,6 +116,12 @@ def worst(verdicts: Iterable[Verdict]) -> Kind:
     return min((v.kind for v in verdicts), key=SEVERITY.__getitem__, default="conforms")
 
 
+def without_home(text: str) -> str:
+    """`text` as it may be stored: with `~` for the home folder, whose name is the user's own."""
+    home = re.escape(os.path.expanduser("~").rstrip("/"))  # noqa: PTH111  (reproducers print this)
+    return re.sub(rf"(?<![\w/.]){home}(?![\w.-])", "~", text) if home else text
+
+
 def normalise(raw: str) -> str:
     """A message without what varies between builds: node names, paths, addresses, build numbers."""
     for pattern, replacement in (
@@ -133,7 +140,7 @@ def normalise(raw: str) -> str:
         (r"\s+", " "),
     ):
         raw = re.sub(pattern, replacement, raw)
-    return raw.strip()[:600]
+    return without_home(raw).strip()[:600]
 
 
 _normalised = functools.lru_cache(maxsize=4096)(normalise)

@@ -144,6 +144,17 @@ class Recipe:
         ]
         return type(self)(_seed(key), *values)
 
+    def mutant(self, key: str, max_dim: int) -> Self:
+        """This recipe with other values, and up to three choices made anew with no weights."""
+        fields = list(self.options(max_dim).items())
+        noise = hashlib.shake_128(key.encode()).digest(7)
+        changes: dict[str, Any] = {"seed": _seed(key)}
+        for place in range(1, 2 + 2 * (noise[0] % 3), 2):
+            name, options = fields[noise[place] % len(fields)]
+            distinct = list(dict.fromkeys(options))
+            changes[name] = distinct[noise[place + 1] % len(distinct)]
+        return self.but(changes)
+
     def sibling(self, number: int) -> Self:
         """This recipe with other entries, in arrays that mostly have the same shapes."""
         other = vars(self.relative(number, DEFAULT_MAX_DIM))

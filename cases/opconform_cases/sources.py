@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import re
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from opconform_cases.dialects import Form
 from opconform_cases.op import Binding, Op, Role
-from opconform_cases.stack import Stack, gathered, whole_name
+from opconform_cases.stack import Signature, Stack, gathered, whole_name
 
 Passed: TypeAlias = tuple[tuple[str, Role], ...]
 
@@ -19,17 +20,24 @@ SCALARS = (Role.INDEX, Role.VALUE)
 
 def passed(op: Op[Any], binding: Binding, stack: Stack) -> Passed:
     """The parameters of the call. Data that is not a scalar is a tensor in every form."""
+    return _passed(op, binding, stack.signature)
+
+
+@functools.cache
+def _passed(op: Op[Any], binding: Binding, signature: Signature) -> Passed:
+    scalar_arrays, list_options = map(dict, signature)
     found: list[tuple[str, Role]] = []
-    given = {*map(whole_name, stack.arrays), *stack.options}
+    given = {*map(whole_name, scalar_arrays), *list_options}
     for place, name in enumerate(binding.takes):
         role = op.arguments[name]
-        if name in stack.arrays:
-            found.append((name, role if stack.arrays[name].ndim == 1 else Role.TENSOR))
-        elif name in stack.options:
-            is_list = isinstance(stack.options[name], list)
-            found.append((name, Role.LITERAL if role is Role.AXES and not is_list else role))
+        if name in scalar_arrays:
+            found.append((name, role if scalar_arrays[name] else Role.TENSOR))
+        elif name in list_options:
+            found.append(
+                (name, Role.LITERAL if role is Role.AXES and not list_options[name] else role)
+            )
         elif name in given:
-            found += [(part, role) for part in stack.arrays if whole_name(part) == name]
+            found += [(part, role) for part in scalar_arrays if whole_name(part) == name]
         elif not given.isdisjoint(binding.positional[place:]) or (
             binding.explicit and op.defaults[name] is not None
         ):
@@ -56,6 +64,11 @@ def source_of(op: Op[Any], stack: Stack, binding: Binding, form: Form) -> str:
     It returns the outputs, and the tensors that it passed as they are after the call.
     """
     return _source(binding, form, passed(op, binding, stack), len(op.outputs))
+
+
+def call_text(op: Op[Any], stack: Stack, binding: Binding, form: Form) -> str:
+    """The one expression of that source which makes the call."""
+    return str(re.findall(r"result = (.*)", source_of(op, stack, binding, form))[-1])
 
 
 @functools.cache

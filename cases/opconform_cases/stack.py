@@ -15,7 +15,12 @@ from opconform_cases.dtypes import EVERY, NAMES, NDArray
 Case: TypeAlias = dict[str, Any]
 """One input, as keyword arguments of the op's reference. An argument left out has its default."""
 
+Signature: TypeAlias = tuple[tuple[tuple[str, bool], ...], tuple[tuple[str, bool], ...]]
+"""The names, each with whether an array's members are scalars, or an option is a list."""
+
 _INT32 = range(-(2**31), 2**31)
+# An input with this many different bytes among its first entries has random ones.
+_HEAD, _MANY_BYTES = 16, 18
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,6 +55,14 @@ class Stack:
         """Whether an index or a size does not fit in 32 bits."""
         return any(map(_beyond_int32, self.options.values()))
 
+    @functools.cached_property
+    def signature(self) -> Signature:
+        """All that the source of a call depends on."""
+        return (
+            tuple((name, array.ndim == 1) for name, array in self.arrays.items()),
+            tuple((name, isinstance(value, list)) for name, value in self.options.items()),
+        )
+
     @property
     def longest_axis(self) -> int:
         """The longest axis of any member's arrays."""
@@ -79,6 +92,12 @@ class Stack:
             for member, one in enumerate(hashes):
                 one.update(data[member * step : (member + 1) * step])
         return [one.digest()[:8] for one in hashes]
+
+    def can_recur(self) -> bool:
+        """Whether a member holds so little that another seed could make it again."""
+        heads = [a.reshape(len(a), a.size // len(a))[:, :_HEAD] for a in self.arrays.values()]
+        members = (b"".join(head[m].tobytes() for head in heads) for m in range(self.size))
+        return any(len(set(member)) < _MANY_BYTES for member in members)
 
     def to_json(self) -> dict[str, Any]:
         """Plain data that holds every bit."""

@@ -1,9 +1,6 @@
 """The baseline file: known findings for people to review, and packed cases for the gate."""
 
-import base64
-import json
 import re
-import zlib
 from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,15 +11,16 @@ from packaging.version import InvalidVersion, Version
 
 from opconform.errors import OpconformError, UsageError
 from opconform.output import write_whole
+from opconform.stored import read_json
 from opconform.targets import Target
 from opconform_cases.outcomes import Kind
 from opconform_cases.recipes import LARGEST_MAX_DIM
+from opconform_reports import packing
 
 FORMAT = 1
 
 _LARGEST_FILE = 256 * 2**20
 _LARGEST_UNPACKED = 256 * 2**20
-_MERGE_MARKER = re.compile(rb"^(<{7}|={7}|>{7})", re.MULTILINE)
 
 
 class Entry(Struct, forbid_unknown_fields=True):
@@ -65,17 +63,26 @@ class StoredStack(Struct, array_like=True):
     marks: list[Annotated[int, Meta(ge=0)]]
 
 
-class Cases(Struct):
+class AddedCase(Struct, array_like=True):
+    """The same for the smallest case of a finding, which no recipe stands for."""
+
+    case: dict[str, Any]
+    digest: str
+    marks: list[Annotated[int, Meta(ge=0)]]
+
+
+class Cases(Struct, omit_defaults=True):
     """All that is stored of one op's calls on one target."""
 
     stacks: list[StoredStack]
     marks: list[Mark]
     doubted: list[str]
     """The ids of defects that could not be confirmed, and so are no findings."""
+    added: list[AddedCase] = []
 
     def pack(self) -> str:
         """As one compressed line."""
-        return base64.b64encode(zlib.compress(msgspec.json.encode(self), 9)).decode()
+        return packing.pack(self)
 
 
 class Section(Struct, forbid_unknown_fields=True):
@@ -93,13 +100,10 @@ class Section(Struct, forbid_unknown_fields=True):
     packed: str
 
     def unpack(self) -> Cases:
-        """Raises ValueError or zlib.error if the packed line is damaged."""
-        inflater = zlib.decompressobj()
-        data = inflater.decompress(base64.b64decode(self.packed, validate=True), _LARGEST_UNPACKED)
-        if not inflater.eof:
-            raise ValueError("they are cut short, or larger than 256 MB")
-        cases = msgspec.json.decode(data, type=Cases)
-        if any(index >= len(cases.marks) for stack in cases.stacks for index in stack.marks):
+        """Raises ValueError if the packed line is damaged."""
+        cases = packing.unpack(self.packed, Cases, _LARGEST_UNPACKED)
+        marks = [stack.marks for stack in cases.stacks] + [added.marks for added in cases.added]
+        if any(index >= len(cases.marks) for indices in marks for index in indices):
             raise ValueError("they refer to a mark that is not there")
         return cases
 
@@ -155,9 +159,7 @@ def _order(version: str) -> tuple[Version, str]:
 def load(path: Path) -> Baseline:
     """Read and check a whole baseline."""
     try:
-        if path.stat().st_size > _LARGEST_FILE:
-            raise ValueError(f"it is larger than {_LARGEST_FILE >> 20} MB")
-        baseline = msgspec.convert(_parse(path.read_bytes()), Baseline)
+        baseline = msgspec.convert(read_json(path, _LARGEST_FILE, FORMAT), Baseline)
     except FileNotFoundError:
         raise UsageError(f"The baseline {path} does not exist. Write it with --update.") from None
     except (OSError, ValueError, RecursionError) as error:
@@ -165,7 +167,7 @@ def load(path: Path) -> Baseline:
     for section in baseline.sections:
         try:
             section.unpack()
-        except (ValueError, RecursionError, zlib.error) as error:
+        except ValueError as error:
             raise UsageError(
                 f"Cannot read the baseline {path}: the packed cases of {section.op} on "
                 f"{section.framework} are damaged ({error})."
@@ -173,32 +175,11 @@ def load(path: Path) -> Baseline:
     return baseline
 
 
-def _parse(data: bytes) -> object:
-    if marker := _MERGE_MARKER.search(data):
-        line = data.count(b"\n", 0, marker.start()) + 1
-        raise ValueError(f"line {line} is a merge marker. Take either side whole, then update")
-    try:
-        document = json.loads(data)
-    except json.JSONDecodeError as error:
-        if not error.doc.strip():
-            raise ValueError("it is empty") from None
-        if error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated"):
-            raise ValueError(f"it is cut short at line {error.lineno}") from None
-        raise ValueError(f"it is not valid JSON ({error})") from None
-    stated = document.get("format") if isinstance(document, dict) else None
-    if isinstance(stated, int) and stated != FORMAT:
-        raise ValueError(
-            f"it has format {stated}, and this opconform reads only format {FORMAT}. "
-            "A newer format needs a newer opconform"
-        )
-    return document
-
-
 def save(path: Path, baseline: Baseline) -> None:
     """Write a baseline in its stable order, all at once or not at all."""
     baseline.findings.sort(key=lambda entry: (key(entry), entry.id))
     baseline.sections.sort(key=lambda section: (key(section), _order(section.version)))
     try:
-        write_whole(path, msgspec.json.format(msgspec.json.encode(baseline)) + b"\n")
+        write_whole({path: msgspec.json.format(msgspec.json.encode(baseline)) + b"\n"})
     except OSError as error:
         raise OpconformError(f"Cannot write the baseline {path}: {error.strerror}.") from error

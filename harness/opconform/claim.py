@@ -4,13 +4,14 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from opconform.cells import Before
+from opconform.groups import Before
 from opconform.targets import Target
 from opconform.trial import Trial
 from opconform_cases.calls import Call
 from opconform_cases.dtypes import EVERY
 from opconform_cases.outcomes import Verdict
 from opconform_cases.sources import options_with_defaults, passed
+from opconform_cases.stability import REPEAT
 from opconform_cases.stack import Stack
 from opconform_reference.rules import RULES
 
@@ -28,6 +29,8 @@ class Claim:
     environment: Mapping[str, str] = dataclasses.field(default_factory=dict)
     earlier: Sequence[tuple[Stack, Call]] = ()
     repeats: int = 1
+    first: Trial | None = None
+    """For an answer that changes when its call is repeated, the one before."""
 
     @property
     def kind(self) -> str:
@@ -46,6 +49,8 @@ class Claim:
             text += ", when it is passed NumPy arrays"
         elif call.form == "dynamic":
             text += ", when it is traced with unknown shapes"
+        if self.verdict.check == REPEAT:
+            return f"{text}{' after other calls' if self.earlier else ''}."
         if self.earlier:
             return f"{text}, but only after other calls."
         if self.repeats > 1:
@@ -72,6 +77,8 @@ class Claim:
             return f"as in the baseline, {self.before.error or 'an answer'}"
         if check == "removal":
             return "an error that says that it was removed"
+        if check == REPEAT:
+            return "the same answer each time"
         if check == "input":
             return "the input unchanged"
         if judge.broken:

@@ -1,8 +1,6 @@
 """The command line. Heavy modules are imported inside the commands, so that --help is quick."""
 
 import contextlib
-import enum
-import os
 import signal
 import time
 from collections.abc import Iterator
@@ -11,10 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from opconform import options
 from opconform.errors import OpconformError, UsageError
+from opconform.options import TIMEOUT, Place
 
 if TYPE_CHECKING:
-    from opconform.settings import Settings
     from opconform_reports.model import Results
 
 app = typer.Typer(
@@ -23,43 +22,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"token_normalize_func": str.lower, "help_option_names": ["--help", "-h"]},
 )
-
-
-class Place(enum.StrEnum):
-    """The values of --reference."""
-
-    CPU = "cpu"
-    GPU = "gpu"
-
-
-_TARGET_HELP = (
-    "NAME, NAME==VERSION, NAME@PYTHON or FILE.py[@PYTHON], then maybe :graph, :xla or :gpu. "
-    "May repeat."
-)
-Targets = Annotated[list[str] | None, typer.Option("--target", metavar="T", help=_TARGET_HELP)]
-Ops = Annotated[
-    list[str] | None, typer.Option("--op", metavar="OP", help="An op or a binding. May repeat.")
-]
-Cases = Annotated[
-    int | None, typer.Option(min=1, help="Cases per op and target. Default: see `opconform ops`.")
-]
-Budget = Annotated[
-    str | None, typer.Option(metavar="TIME", help="Sweep for this long instead, as in 90s or 1.5h.")
-]
-Seed = Annotated[int | None, typer.Option(help="The same seed gives the same cases. Default: 0.")]
-MaxDim = Annotated[
-    int | None, typer.Option(min=1, max=1024, help="The longest side of a matrix. Default: 130.")
-]
-Jobs = Annotated[int | None, typer.Option(min=1, max=256, help="Processes. Default: one a core.")]
-Timeout = Annotated[
-    str, typer.Option(metavar="TIME", help="How long one call may compute before it is a hang.")
-]
-Reference = Annotated[Place, typer.Option(case_sensitive=False, help="Where the reference runs.")]
-Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the report goes.")]
 
 _OUT = Path("opconform-report")
-_TIMEOUT = "4s"
 
 
 @contextlib.contextmanager
@@ -73,41 +39,14 @@ def _reporting() -> Iterator[None]:
     except OpconformError as error:
         terminal.complain(str(error))
         raise typer.Exit(error.status) from None
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        terminal.complain(f"The system refused something that opconform needs: {error}")
+        raise typer.Exit(3) from None
     except KeyboardInterrupt:
         terminal.complain("Interrupted, so the run is incomplete.")
         raise typer.Exit(3) from None
-
-
-def _settings(
-    target: list[str] | None,
-    op: list[str] | None,
-    *,
-    cases: int | None,
-    budget: str | None = None,
-    seed: int | None,
-    max_dim: int | None,
-    jobs: int | None,
-    timeout: str,
-    pinned: bool,
-    reference: Place,
-) -> "Settings":
-    from opconform import specs
-    from opconform.settings import Settings
-
-    if cases and budget:
-        raise UsageError("Give either --cases or --budget, not both.")
-    return Settings(
-        targets=specs.parse_targets(target or ()),
-        ops=specs.parse_ops(op or ()),
-        cases=cases,
-        budget=None if budget is None else specs.parse_duration(budget),
-        seed=seed,
-        max_dim=max_dim,
-        jobs=jobs or len(os.sched_getaffinity(0)),
-        timeout=specs.parse_duration(timeout),
-        pinned=pinned,
-        on_gpu=reference is Place.GPU,
-    )
 
 
 def _publish(results: "Results", out: Path, start: float) -> None:
@@ -116,84 +55,79 @@ def _publish(results: "Results", out: Path, start: float) -> None:
     # A run in which nothing could start does not replace an earlier report. A gate's does, since
     # CI would otherwise show the last passing one.
     if results.cells or results.gate or not (out / "results.json").exists():
-        output.write(out, results)
+        output.write_report(out, results)
     terminal.summary(results, out, time.monotonic() - start)
 
 
 @app.command()
 def run(
-    target: Targets = None,
-    op: Ops = None,
-    cases: Cases = None,
-    budget: Budget = None,
-    seed: Seed = None,
-    max_dim: MaxDim = None,
-    jobs: Jobs = None,
-    timeout: Timeout = _TIMEOUT,
-    pinned: Annotated[bool, typer.Option(help="Begin with cases that once showed defects.")] = True,
-    reference: Reference = Place.CPU,
-    out: Out = _OUT,
+    context: typer.Context,
+    target: options.Targets = None,
+    op: options.Ops = None,
+    cases: options.Cases = None,
+    budget: options.Budget = None,
+    seed: options.Seed = None,
+    max_dim: options.MaxDim = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    timeout: options.Timeout = TIMEOUT,
+    pinned: options.Pinned = True,
+    reference: options.Reference = Place.CPU,
+    out: options.Out = _OUT,
 ) -> None:
-    """Check ops on targets, and write the results and the HTML report."""
+    """Check ops on targets, and write the results and a report."""
     start = time.monotonic()
-    from opconform import output, runner, terminal
-
     with _reporting():
-        settings = _settings(
-            target,
-            op,
-            cases=cases,
-            budget=budget,
-            seed=seed,
-            max_dim=max_dim,
-            jobs=jobs,
-            timeout=timeout,
-            reference=reference,
-            pinned=pinned,
-        )
+        from opconform import display, output, runner
+
+        settings = options.settings(context.params)
         output.claim(out)
-        with terminal.Display() as display:
-            results = runner.run(settings, display)
+        with display.Display() as shown:
+            results = runner.run(settings, shown)
         _publish(results, out, start)
     raise typer.Exit(0 if results.complete else 3)
 
 
 @app.command()
 def gate(
+    context: typer.Context,
     baseline: Annotated[Path, typer.Option(metavar="FILE", help="The file to hold targets to.")],
     update: Annotated[bool, typer.Option("--update", help="Write the baseline instead.")] = False,
-    target: Targets = None,
-    op: Ops = None,
-    cases: Cases = None,
-    seed: Seed = None,
-    max_dim: MaxDim = None,
-    jobs: Jobs = None,
-    timeout: Timeout = _TIMEOUT,
-    reference: Reference = Place.CPU,
-    out: Out = _OUT,
+    add: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="With --update: replay the findings of this campaign too."
+        ),
+    ] = None,
+    target: options.Targets = None,
+    op: options.Ops = None,
+    cases: options.Cases = None,
+    seed: options.Seed = None,
+    max_dim: options.MaxDim = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    timeout: options.Timeout = TIMEOUT,
+    reference: options.Reference = Place.CPU,
+    out: options.Out = _OUT,
 ) -> None:
-    """Replay a baseline's cases, and exit 1 for whatever has got worse since."""
+    """Replay a baseline's cases, and exit 1 for what has got worse."""
     start = time.monotonic()
-    from opconform import output, runner, terminal
-    from opconform.gate import Check, Update
-    from opconform_reports.wording import gate_verdict
-
     with _reporting():
-        settings = _settings(
-            target,
-            op,
-            cases=cases,
-            seed=seed,
-            max_dim=max_dim,
-            jobs=jobs,
-            timeout=timeout,
-            reference=reference,
-            pinned=False,
+        from opconform import display, output, runner, stored, terminal
+        from opconform.gate import Check, Update
+        from opconform_reports.wording import gate_verdict
+
+        settings = options.settings(context.params)
+        if add and not update:
+            raise UsageError("--add goes with --update.")
+        job = (
+            Update(baseline, stored.load(add).findings if add else ())
+            if update
+            else Check(baseline)
         )
-        job = Update(baseline) if update else Check(baseline)
         output.claim(out)
-        with terminal.Display() as display:
-            results = job.finish(runner.run(settings, display, job.plan))
+        with display.Display() as shown:
+            results = job.finish(runner.run(settings, shown, job.plan))
         _publish(results, out, start)
         if not update:
             terminal.say(gate_verdict(results), "bold")
@@ -202,65 +136,187 @@ def gate(
 
 
 @app.command()
-def replay(
-    reproducer: Annotated[Path, typer.Argument(help="A script from a report's reproducers/.")],
-    target: Targets = None,
-    timeout: Timeout = _TIMEOUT,
+def fuzz(
+    context: typer.Context,
+    budget: options.Budget = None,
+    baseline: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Mark the findings that this file lists.")
+    ] = None,
+    update: Annotated[
+        bool, typer.Option("--update", help="At the end, add the new findings to the baseline.")
+    ] = False,
+    target: options.Targets = None,
+    op: options.Ops = None,
+    cases: options.Cases = None,
+    seed: options.Seed = None,
+    max_dim: options.MaxDim = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    timeout: options.Timeout = TIMEOUT,
+    pinned: options.Pinned = True,
+    reference: options.Reference = Place.CPU,
+    out: options.Out = Path("opconform-campaign"),
 ) -> None:
-    """Run one finding again, on its own target or any other. Exits 1 while it shows."""
-    from opconform import exhibit, specs, terminal
-    from opconform.replay import Replay
-    from opconform.targets import started
-    from opconform_reports.wording import KINDS
-
+    """Search until the budget ends. The same --out resumes."""
+    start = time.monotonic()
     with _reporting():
-        case, seconds = Replay(reproducer), specs.parse_duration(timeout)
-        wanted = specs.parse_targets(target or [case.stored.target])
-        shown = False
-        with started(wanted, terminal.Display().announce, confirming=False) as (targets, failures):
+        from opconform import baseline as files
+        from opconform import campaign, display, output, terminal
+        from opconform.gate import accept
+
+        settings = options.settings(context.params, is_campaign=True)
+        if not budget and not cases:
+            raise UsageError("Say how long to search, as in --budget 8h, or give --cases.")
+        if update and not baseline:
+            raise UsageError("--update goes with --baseline.")
+        known = files.load(baseline) if baseline and (baseline.exists() or not update) else None
+        output.claim(out, for_campaign=True)
+        with display.Display() as shown:
+            results = campaign.fuzz(out, settings, known, shown, shown.found)
+        _publish(results, out, start)
+        complete = results.complete
+        if baseline and update and not complete:
+            terminal.complain(f"{baseline} was left as it was")
+        elif baseline and update:
+            with display.Display() as shown:
+                updated = accept(baseline, results, settings, shown)
+            terminal.remarks(updated)
+            complete = updated.complete
+    raise typer.Exit(0 if complete else 3)
+
+
+@app.command()
+def replay(
+    reproducer: options.Reproducer,
+    target: options.Targets = None,
+    timeout: options.Timeout = TIMEOUT,
+) -> None:
+    """Run one finding again, on any target. Exits 1 while it shows."""
+    with _reporting():
+        from opconform import exhibit, specs, stored_case, terminal, trust
+        from opconform.replay import Replay
+        from opconform.targets import started
+
+        case = Replay(stored_case.read(reproducer), reproducer)
+        seconds, shown = specs.parse_duration(timeout), False
+        wanted = (
+            options.named_targets(target) if target else [trust.stored_target(case.stored.target)]
+        )
+        with started(wanted, terminal.announce, confirming=False) as (targets, failures):
             for one in targets:
                 for trial in case.trials(one, seconds):
-                    shows, answer = case.shows(trial), exhibit.answer(one, trial)
-                    shown |= shows
-                    state = "still shows" if shows else "does not show"
-                    terminal.say(f"{one.id}, {answer.binding}: the finding {state}.", "bold")
-                    for verdict in (v for v in trial.verdicts if v.kind != "conforms"):
-                        terminal.say(f"  {KINDS[verdict.kind]}: {verdict.says}")
-                    terminal.show_answer(answer)
+                    shown |= case.shows(trial)
+                    says = [(v.kind, v.says) for v in trial.verdicts if v.kind != "conforms"]
+                    terminal.replayed(exhibit.answer(one, trial), case.shows(trial), says)
         for name, reason in failures.items():
             terminal.complain(f"{name} cannot run: {reason}")
     raise typer.Exit(3 if failures else int(shown))
 
 
 @app.command()
-def ops() -> None:
-    """List the ops, their default number of cases, and their bindings."""
-    from opconform import terminal
-    from opconform_cases.ops import OPS
+def report(
+    runs: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Runs or campaigns.")],
+    out: options.Out = Path("opconform-merged"),
+) -> None:
+    """Make one report of stored runs and campaigns."""
+    start = time.monotonic()
+    with _reporting():
+        from opconform import output, stored, terminal
+        from opconform_reports import merge
 
-    for op in OPS.values():
-        host = "; its reference computes on the host, even for a GPU" if op.on_host else ""
-        terminal.say(f"{op.name}  ({op.cases:,} cases by default{host})", "bold")
-        for framework in dict.fromkeys(binding.dialect.name for binding in op.bindings):
-            names = dict.fromkeys(b.name for b in op.bindings if b.dialect.name == framework)
-            terminal.say(f"  {framework:<11} {', '.join(names)}")
+        results = merge.merged([stored.load(path) for path in runs])
+        is_in_place = len(runs) == 1 and output.holds(out, runs[0])
+        output.claim(out, for_campaign=is_in_place, apart_from=[] if is_in_place else runs)
+        output.write_report(out, results)
+        terminal.summary(results, out, time.monotonic() - start, as_errors=False)
 
 
 @app.command()
-def targets(target: Targets = None) -> None:
-    """Show which targets can run here, and why not. Only those named by --target are installed."""
-    from opconform import environments, specs, terminal
-    from opconform.targets import started
-
+def compare(
+    old: Annotated[Path, typer.Argument(help="The earlier run.")],
+    new: Annotated[Path, typer.Argument(help="The later run. It may be the same one.")],
+    source: Annotated[
+        str | None, typer.Option("--from", metavar="T", help="One target of the earlier run.")
+    ] = None,
+    to: Annotated[
+        str | None, typer.Option(metavar="T", help="One target of the later run.")
+    ] = None,
+    out: options.Out = Path("opconform-comparison"),
+) -> None:
+    """Show what changed between two stored runs."""
     with _reporting():
-        others = ("numpy", "jax", "torch", "cupy", "reference:gpu")
-        listed = specs.parse_targets(target or [*specs.DEFAULT_TARGETS, *others])
-        listed += [] if target else [s for s in environments.cached() if s not in listed]
-        present = [s for s in listed if target or not s.version or environments.is_built(s)]
-        with started(present, terminal.Display().announce, confirming=False) as (ready, failures):
-            states = {one.id: f"ready (version {one.version})" for one in ready}
-        states |= {name: f"cannot run: {reason}" for name, reason in failures.items()}
-        rows = [(str(s), states.get(str(s), "will be installed on first use")) for s in listed]
-        terminal.table(("Target", "State"), rows)
-        terminal.say(f"\nEnvironments are kept in {environments.cache_folder()}", "dim")
-    raise typer.Exit(3 if target and failures else 0)
+        from opconform import comparing, output, terminal
+
+        both = comparing.of(old, new, source, to)
+        output.claim(out, apart_from=[old, new])
+        output.write(out, comparing.files(both))
+        terminal.comparisons(both.views, out)
+
+
+@app.command()
+def bisect(
+    reproducer: options.Reproducer,
+    good: Annotated[str, typer.Option(metavar="VERSION", help="A release without the finding.")],
+    bad: Annotated[str, typer.Option(metavar="VERSION", help="A release with it, older or newer.")],
+    release: Annotated[
+        list[str] | None, typer.Option(metavar="VERSION", help="One more to try. May repeat.")
+    ] = None,
+    target: Annotated[
+        str | None, typer.Option(metavar="T", help="Another framework or mode than the finding's.")
+    ] = None,
+    timeout: options.Timeout = TIMEOUT,
+) -> None:
+    """Find the release in which a finding starts or stops showing."""
+    with _reporting():
+        from opconform import bisection, specs, stored_case, terminal
+        from opconform.replay import Replay
+
+        case = Replay(stored_case.read(reproducer), reproducer)
+        like, seconds = (
+            specs.Spec.parse(target or case.stored.target),
+            specs.parse_duration(timeout),
+        )
+        more = specs.items(release or ())
+        terminal.say(
+            str(bisection.bisect(case, like, (good, bad), more, seconds, terminal.say)), "bold"
+        )
+
+
+@app.command()
+def ops(op: options.Ops = None) -> None:
+    """List the ops, their default number of cases, and their bindings."""
+    from opconform_cases.ops import OPS
+
+    names = list(OPS)
+    if op:
+        with _reporting():
+            from opconform import specs
+
+            names = specs.parse_ops(op)
+    for one in (OPS[name] for name in names):
+        host = "; its reference computes on the host, even for a GPU" if one.on_host else ""
+        typer.secho(f"{one.name}  ({one.cases:,} cases by default{host})", bold=True)
+        for framework in dict.fromkeys(binding.dialect.name for binding in one.bindings):
+            own = dict.fromkeys(b.name for b in one.bindings if b.dialect.name == framework)
+            typer.echo(f"  {framework:<11} {', '.join(own)}")
+
+
+@app.command()
+def targets(
+    target: options.Targets = None,
+    clear: Annotated[
+        bool, typer.Option("--clear", help="Delete all cached environments, or those of --target.")
+    ] = False,
+) -> None:
+    """Show the cache, and what can run here. Installs only a --target."""
+    with _reporting():
+        from opconform import inventory, terminal
+        from opconform.cache import cache_folder
+
+        named = options.named_targets(target) if target else []
+        rows, is_fine = (
+            inventory.clear(named) if clear else inventory.take(named, terminal.announce)
+        )
+        terminal.table(("Target", "Cached", "State"), rows)
+        terminal.say(f"\nEnvironments are kept in {cache_folder() / 'environments'}", "dim")
+    raise typer.Exit(0 if is_fine else 3)

@@ -2,94 +2,31 @@
 
 import collections
 import importlib.metadata
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Executor
+from collections.abc import Mapping, Sequence
 
-from opconform.cells import Cell
-from opconform.errors import TargetError
-from opconform.investigate import Inquiry, investigate
+from opconform import docket
+from opconform.cells import Cell, Remark
+from opconform.pool import Jobs
 from opconform.settings import Settings
-from opconform.targets import Target
-from opconform_cases.op import notes
-from opconform_cases.outcomes import SEVERITY
-from opconform_reports import model
+from opconform.streams import Stream
+from opconform_cases.op import Role, notes
+from opconform_cases.outcomes import SEVERITY, without_home
+from opconform_reports import merge, model
+
+# A batch of rank 4, of matrices.
+_RANKS = range(7)
 
 
-def findings(
-    cells: Sequence[Cell],
-    targets: Sequence[Target],
-    pool: Executor,
-    settings: Settings,
-    progressed: Callable[[int, int], None],
-) -> list[model.Finding]:
-    """Investigate every group of defects. Returns those that stand, worst first."""
-    inquiries = []
+def heading(streams: Sequence[Stream], jobs: Jobs, settings: Settings) -> model.Results:
+    """The results of a run, but for its cells and findings."""
+    cells = [cell for stream in streams for cell in stream.cells]
+    problems = [f"{target} cannot run: {reason}" for target, reason in jobs.failures.items()]
     for cell in cells:
-        cell.fold()
-        for signature, group in cell.groups.items():
-            name = cell.finding_id(signature)
-            known = cell.knows(signature)
-            inquiry = Inquiry(
-                name, cell.op.name, cell.target, group.witnesses, known, targets, settings
-            )
-            inquiries.append((cell, signature, name, pool.submit(investigate, inquiry)))
-    found = []
-    for done, (cell, signature, name, future) in enumerate(inquiries):
-        progressed(done, len(inquiries))
-        try:
-            result = future.result()
-        except TargetError as error:
-            cell.cut_short = str(error)
-            result = "failed, but its target ended before that was confirmed"
-        if isinstance(result, str):
-            cell.doubt(signature, result)
-            continue
-        bindings = cell.groups[signature].bindings
-        found.append(
-            model.Finding(
-                id=name,
-                target=cell.target.id,
-                op=cell.op.name,
-                binding=result.binding,
-                kind=result.kind,
-                status="known" if cell.knows(signature) else "new",
-                summary=result.summary,
-                reproducer=f"reproducers/{_folder(cell.target, targets)}/{name}.py",
-                check=signature.check,
-                cause=signature.cause,
-                count=bindings.total(),
-                bindings=sorted(bindings),
-                example=result.example,
-                script=result.script,
-            )
-        )
-    return sorted(found, key=lambda f: (SEVERITY[f.kind], f.op, f.id))
-
-
-def _folder(target: Target, targets: Sequence[Target]) -> str:
-    """A plain name for a target's reproducers that no other target has."""
-
-    def plain(one: Target) -> str:
-        name = f"{one.spec.label}-{one.version}{'-gpu' * (one.spec.device == 'gpu')}"
-        return "".join(c if c.isalnum() or c in "._" else "-" for c in name)
-
-    place = [one.id for one in targets if plain(one) == plain(target)].index(target.id)
-    return f"{plain(target)}-{place + 1}" if place else plain(target)
-
-
-def results(
-    cells: Sequence[Cell],
-    targets: Sequence[Target],
-    failures: Mapping[str, str],
-    found: list[model.Finding],
-    settings: Settings,
-) -> model.Results:
-    """Everything that a report is made from."""
-    problems = [f"{target} cannot run: {reason}" for target, reason in failures.items()]
-    for cell in cells:
-        if reason := cell.cut_short or ("" if cell.seen else "no case was judged"):
+        # A campaign that has not come to a cell yet will when it is resumed.
+        is_empty = not cell.cases and not (settings.is_campaign and cell.is_open)
+        if reason := cell.cut_short or ("no case was judged" if is_empty else ""):
             problems.append(f"{cell.op.name} on {cell.target.id} is incomplete: {reason}")
-    for target in targets:
+    for target in jobs.targets:
         if not any(cell.target is target for cell in cells) and (target.spec.file or not cells):
             problems.append(f"{target.id} has none of the ops that were asked for")
     return model.Results(
@@ -98,15 +35,61 @@ def results(
         seed=settings.draw.seed,
         max_dim=settings.draw.max_dim,
         complete=not problems,
-        problems=problems,
+        problems=[without_home(problem) for problem in problems],
         targets=[
             model.Target(
-                t.id, t.spec.framework, t.version, t.spec.mode, t.spec.device, t.flushes_subnormals
+                t.id, t.spec.framework, t.version, *t.key[1:], t.flushes_subnormals, t.platform
             )
-            for t in targets
+            for t in jobs.targets
         ],
-        cells=[_cell(cell) for cell in cells],
-        findings=found,
+        cells=[],
+        findings=[],
+        disagreements=[one for stream in streams for one in stream.disagreements.found()],
+    )
+
+
+def results(streams: Sequence[Stream], jobs: Jobs, settings: Settings) -> model.Results:
+    """Everything that a report is made from."""
+    cells = [cell for stream in streams for cell in stream.cells]
+    whole = heading(streams, jobs, settings)
+    whole.cells, whole.findings = [tally(cell) for cell in cells], docket.findings(cells)
+    return merge.arranged(whole)
+
+
+def tally(cell: Cell, with_trail: bool = True) -> model.Cell:
+    """A cell as it is stored. Defects that could not be confirmed count as undecided."""
+    kinds, remarks = cell.kinds.copy(), cell.remarks.copy()
+    for signature, group in cell.groups.items():
+        if group.doubt:
+            kinds -= group.kinds
+            kinds["undecided"] += group.kinds.total()
+            for binding, count in group.bindings.items():
+                remarks[Remark("undecided", binding, group.doubt, signature.cause)] += count
+    rules = {rule: count for rule, count in sorted(cell.rules.items()) if rule}
+    reached = _nested(cell.traits)
+    return model.Cell(
+        target=cell.target.id,
+        op=cell.op.name,
+        cases=cell.cases,
+        valid=cell.rules[""],
+        structures=cell.structures,
+        verdicts={kind: kinds[kind] for kind in SEVERITY if kinds[kind]},
+        bindings=_by_name(cell, cell.bindings),
+        ill_formed=_by_name(cell, {place: cell.ill_formed[place] for place in cell.bindings}),
+        dtypes=dict(sorted(cell.dtypes.items())),
+        rules=rules,
+        remarks=[
+            model.Remark(*remark, count, cell.remark_errors.get(remark, ""))
+            for remark, count in sorted(remarks.items())
+        ],
+        exhausted=cell.exhausted,
+        notes=notes(cell.target.bindings(cell.op)),
+        reached=reached,
+        missed=_missed(cell, {"dtype": cell.dtypes, "rule": rules, **reached}),
+        support=_nested(cell.support),
+        usages=cell.study.usages,
+        charts=cell.study.charts,
+        trails=cell.trail.packed(cell.confirmed_as) if with_trail else [],
     )
 
 
@@ -117,22 +100,28 @@ def _by_name(cell: Cell, counts: Mapping[int, int]) -> dict[str, int]:
     return dict(bindings)
 
 
-def _cell(cell: Cell) -> model.Cell:
-    return model.Cell(
-        target=cell.target.id,
-        op=cell.op.name,
-        cases=len(cell.seen),
-        valid=cell.rules[""],
-        structures=cell.structures,
-        verdicts={kind: cell.kinds[kind] for kind in SEVERITY if cell.kinds[kind]},
-        bindings=_by_name(cell, cell.bindings),
-        ill_formed=_by_name(cell, cell.ill_formed),
-        dtypes=dict(sorted(cell.dtypes.items())),
-        rules={rule: count for rule, count in sorted(cell.rules.items()) if rule},
-        remarks=[
-            model.Remark(*remark, count, cell.remark_errors.get(remark, ""))
-            for remark, count in sorted(cell.remarks.items())
-        ],
-        exhausted=cell.exhausted,
-        notes=notes(cell.target.bindings(cell.op)),
-    )
+def _nested(counts: Mapping[tuple[str, str], int]) -> dict[str, dict[str, int]]:
+    nested: dict[str, dict[str, int]] = {}
+    for (outer, inner), count in sorted(counts.items()):
+        nested.setdefault(outer, {})[inner] = count
+    return nested
+
+
+def _missed(cell: Cell, reached: Mapping[str, Mapping[str, int]]) -> dict[str, list[str]]:
+    """What the target could have been given, and never was."""
+    op, bindings = cell.op, cell.target.bindings(cell.op)
+    options = op.recipe.options(1)
+    dtypes = (*options.get("dtype", ()), *(dtype for b in bindings for dtype in b.dtypes))
+    possible: dict[str, Sequence[object]] = {
+        "dtype": [dtype for dtype in dtypes if dtype in bindings[0].dialect.holds],
+        "rule": [rule for rule in op.messages if rule not in op.value_rules],
+        "rank": list(_RANKS) if "rank" in reached else [],
+    }
+    for name in (name for name, role in op.arguments.items() if role is Role.LITERAL):
+        if any(name in binding.takes for binding in bindings):
+            possible[name] = [v for v in options.get(name, ()) if isinstance(v, str | bool)]
+    missed = {
+        facet: sorted({*map(str, values)} - {*reached.get(facet, ())})
+        for facet, values in possible.items()
+    }
+    return {facet: values for facet, values in missed.items() if values}

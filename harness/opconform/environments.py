@@ -1,30 +1,26 @@
 """One cached virtual environment for each framework release, built with uv."""
 
+import contextlib
 import os
 import platform
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import filelock
-import platformdirs
 import uv
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from opconform.cache import cache_folder, locked
 from opconform.errors import TargetError
 from opconform.releases import FRAMEWORKS
 from opconform.specs import Spec
+from opconform.tether import Tether
 
+# Written last. It holds the size of what was installed, and each run that uses it locks it.
 _FINISHED = "opconform-built"
-
-
-def cache_folder() -> Path:
-    """Where environments are kept."""
-    chosen = os.environ.get("OPCONFORM_CACHE")
-    return Path(chosen).absolute() if chosen else platformdirs.user_cache_path("opconform")
 
 
 def folder_of(spec: Spec) -> Path:
@@ -34,57 +30,117 @@ def folder_of(spec: Spec) -> Path:
 
 
 def is_built(spec: Spec) -> bool:
-    """Whether a release's environment was built to the end and still has its interpreter."""
-    return (folder_of(spec) / _FINISHED).exists() and (folder_of(spec) / "bin/python").exists()
+    """Whether the build of a release's environment came to its end."""
+    return (folder_of(spec) / _FINISHED).exists()
 
 
 def cached() -> list[Spec]:
-    """The releases whose environments are built."""
-    marks = sorted((cache_folder() / "environments").glob(f"*-*-*/{_FINISHED}"))
-    names = [mark.parent.name.split("-", 2) for mark in marks]
+    """The releases that have an environment, finished or not."""
+    folders = sorted((cache_folder() / "environments").glob("*-*-?pu"))
+    names = [folder.name.split("-", 2) for folder in folders]
     return [
         Spec(name, version, device=device) for name, version, device in names if name in FRAMEWORKS
     ]
 
 
-def interpreter(spec: Spec, announce: Callable[[str], None]) -> Path:
+def size(spec: Spec) -> int:
+    """The bytes installed in an environment, without the bytecode that importing adds."""
+
+    def below(folder: str) -> int:
+        with os.scandir(folder) as entries:
+            return sum(
+                below(entry.path)
+                if entry.is_dir(follow_symlinks=False)
+                else entry.stat(follow_symlinks=False).st_size
+                for entry in entries
+                if entry.name != "__pycache__"
+            )
+
+    installed = folder_of(spec) / "lib"
+    return below(str(installed)) if installed.is_dir() else 0
+
+
+def _is_sound(spec: Spec) -> bool:
+    """A file that is lost or cut short could make a right framework look wrong."""
+    if not is_built(spec) or not (folder_of(spec) / "bin/python").exists():
+        return False
+    return (folder_of(spec) / _FINISHED).read_bytes() == str(size(spec)).encode()
+
+
+def clear(spec: Spec) -> bool:
+    """Delete an environment, unless a run is building or using it."""
+    folder = folder_of(spec)
+    with (
+        contextlib.suppress(BlockingIOError),
+        locked(Path(f"{folder}.lock")),
+        locked(folder / _FINISHED),
+    ):
+        (folder / _FINISHED).unlink()
+        shutil.rmtree(folder)
+    return not folder.exists()
+
+
+@contextlib.contextmanager
+def interpreter(spec: Spec, tether: Tether, announce: Callable[[str], None]) -> Iterator[Path]:
     """The interpreter of a target, after building its environment if need be."""
     if not spec.version:
-        return spec.own_interpreter()
+        yield spec.own_interpreter()
+        return
     folder = folder_of(spec)
-    if not is_built(spec):
+    with contextlib.ExitStack() as stack:
         try:
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            with filelock.FileLock(f"{folder}.lock"):
-                if not is_built(spec):
-                    announce(f"Installing {spec}, which happens only once.")
-                    _build(spec, folder)
+            if not _is_sound(spec):
+                folder.parent.mkdir(parents=True, exist_ok=True)
+                with locked(Path(f"{folder}.lock"), waits=lambda: not tether.is_cut):
+                    if not _is_sound(spec):
+                        _build(spec, tether, announce)
+            stack.enter_context(locked(folder / _FINISHED, shared=True))
         except OSError as error:
             raise TargetError(f"its environment cannot be built: {error}") from error
-    return folder / "bin/python"
+        yield folder / "bin/python"
 
 
-def _build(spec: Spec, folder: Path) -> None:
-    framework, version = FRAMEWORKS[spec.framework], Version(spec.version)
+def _build(spec: Spec, tether: Tether, announce: Callable[[str], None]) -> None:
+    folder, framework, version = folder_of(spec), FRAMEWORKS[spec.framework], Version(spec.version)
+    mark = folder / _FINISHED
+    if is_built(spec) and not mark.read_bytes() and (folder / "bin/python").exists():
+        # An environment whose size was never noted is taken as it is.
+        with contextlib.suppress(OSError):
+            mark.write_text(str(size(spec)))
+        return
+    is_damaged = is_built(spec)
+    announce(
+        f"The environment of {spec} has changed since it was built. Installing it again."
+        if is_damaged
+        else f"Installing {spec}, which happens only once."
+    )
     pythons = framework.pythons(version)
     python = sys.executable if platform.python_version() in SpecifierSet(pythons) else pythons
     name = (
         framework.on_gpu(version) if spec.device == "gpu" and framework.on_gpu else spec.framework
     )
-    requirements = [f"{name}=={spec.version}", *framework.companions(version)]
+    # uv links files from a cache of its own, which then shares their damage.
+    install = ["pip", "install", *["--no-cache"] * is_damaged, "--python", str(folder)]
+    mark.unlink(missing_ok=True)
     shutil.rmtree(folder, ignore_errors=True)
     try:
-        _uv(folder.parent, "venv", "--no-project", "--python", python, str(folder))
-        _uv(folder.parent, "pip", "install", "--python", str(folder), *requirements)
+        _uv(tether, "venv", "--no-project", "--python", python, str(folder))
+        _uv(tether, *install, f"{name}=={spec.version}", *framework.companions(version))
     except TargetError:
         shutil.rmtree(folder, ignore_errors=True)
         raise
-    (folder / _FINISHED).touch()
+    mark.write_text(str(size(spec)))
 
 
-def _uv(where: Path, *arguments: str) -> None:
-    # Run away from the user's project, whose settings for uv are not meant for these.
-    command = [uv.find_uv_bin(), "--quiet", "--color=never", *arguments]
-    done = subprocess.run(command, cwd=where, capture_output=True, text=True, errors="replace")
-    if done.returncode:
-        raise TargetError(f"it cannot be installed: {' '.join(done.stderr.split())[:600]}")
+def _uv(tether: Tether, *arguments: str) -> None:
+    process = tether.start(
+        [uv.find_uv_bin(), "--quiet", "--color=never", *arguments],
+        # Away from the user's project, whose settings for uv are not meant for these.
+        cwd=cache_folder(),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+    )
+    said = process.communicate()[1].decode(errors="replace")
+    if process.returncode:
+        raise TargetError(f"it cannot be installed: {' '.join(said.split())[:600]}")

@@ -23,6 +23,6 @@ class TargetError(OpconformError):
 def unknown(what: str, name: str, known: Iterable[str]) -> UsageError:
     """The error for a name that is not among `known`, with the nearest that is."""
     names = list(known)
-    near = difflib.get_close_matches(name, names, n=1)
+    near = difflib.get_close_matches(name.lower(), names, n=1)
     hint = f"Did you mean {near[0]!r}?" if near else f"Choose from {', '.join(names)}."
     return UsageError(f"Unknown {what} {name!r}. {hint}")

@@ -1,7 +1,6 @@
 """A finding's smallest case as the report shows it: the input, and everyone's answer."""
 
 import contextlib
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,15 +9,15 @@ import numpy as np
 from opconform import printing
 from opconform.claim import Claim
 from opconform.errors import TargetError
-from opconform.session import Session
+from opconform.session import lasting
 from opconform.targets import Target
 from opconform.trial import Trial, attempt
 from opconform_cases.calls import deal
 from opconform_cases.dtypes import EVERY, LIMITS, NDArray
 from opconform_cases.judge import Judge
 from opconform_cases.measures import changed_entries
-from opconform_cases.outcomes import Crashed, Hung, Output, Raised, Returned, worst
-from opconform_cases.sources import source_of
+from opconform_cases.outcomes import Output, Raised, Returned, without_home, worst
+from opconform_cases.sources import call_text
 from opconform_cases.stack import by_name
 from opconform_reference import RuleError
 from opconform_reports.model import Answer, Example, Grid
@@ -34,6 +33,9 @@ def example(claim: Claim, everyone: Sequence[Target], seconds: float) -> Example
     answers = [reference]
     if claim.before and claim.before.error:
         answers.append(Answer("baseline", "", "", error=claim.before.error, raised=True))
+    if claim.first:
+        answers.append(answer(claim.target, claim.first, expected, where))
+        answers[-1].who += ", the first time"
     answers.append(answer(claim.target, trial, expected, where, claim.verdict.kind))
     for other in everyone:
         calls = deal(judge.op, judge.stack, other.bindings(judge.op))
@@ -46,12 +48,12 @@ def example(claim: Claim, everyone: Sequence[Target], seconds: float) -> Example
             continue
         shown = Answer(other.id, "", "", error="No binding takes this input.")
         if calls:
-            with contextlib.suppress(TargetError), Session(other.worker(judge.op)) as session:
+            session = lasting(other.worker(judge.op), judge.op.name, "exhibits", 1)
+            with contextlib.suppress(TargetError):
                 (theirs,) = attempt(session, judge.op, judge.stack, calls[:1], seconds)
                 shown = answer(other, theirs, expected, where)
         answers.append(shown)
-    source = source_of(judge.op, judge.stack, trial.call.binding, trial.call.form)
-    call = re.findall(r"result = (.*)", source)[-1]
+    call = call_text(judge.op, judge.stack, trial.call.binding, trial.call.form)
     arrays = {k: v for k, v in claim.arguments.items() if isinstance(v, np.ndarray)}
     options = {k: repr(v) for k, v in claim.arguments.items() if k not in arrays}
     inputs = [_grid(name, array, None, where) for name, array in arrays.items()]
@@ -82,11 +84,9 @@ def answer(
     outcome = trial.outcome
     head = (target.id, trial.call.binding.name, kind or worst(trial.verdicts))
     if isinstance(outcome, Raised):
-        return Answer(*head, error=str(outcome), raw=outcome.raw, raised=True)
-    if isinstance(outcome, Crashed):
-        return Answer(*head, error=f"The process ended with {outcome.how}. {outcome.last_line}")
-    if isinstance(outcome, Hung):
-        return Answer(*head, error="It did not return.")
+        return Answer(*head, error=str(outcome), raw=without_home(outcome.raw), raised=True)
+    if not isinstance(outcome, Returned):
+        return Answer(*head, error=printing.came(outcome))
     grids = []
     for index, output in enumerate(outcome.outputs):
         name = (*trial.judge.op.outputs, f"output {index}")[min(index, len(trial.judge.op.outputs))]

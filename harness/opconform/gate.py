@@ -8,18 +8,19 @@ from pathlib import Path
 import msgspec
 
 from opconform import baseline as files
+from opconform import runner, stored_case
 from opconform.baseline import Baseline, Entry, Section
-from opconform.campaign import Stream
 from opconform.cells import Cell
+from opconform.draws import LOT, Draw
 from opconform.errors import UsageError
-from opconform.gate_cells import Holding, Recording
+from opconform.gate_cells import Holding, Recording, added_stacks
+from opconform.replay import Replay
 from opconform.settings import Settings
-from opconform.sweep import Draw
+from opconform.streams import Stream
 from opconform.targets import Target
 from opconform_cases.ops import OPS
+from opconform_cases.stack import Stack
 from opconform_reports import model, wording
-
-_LOT = 72
 
 
 def _with_problems(results: model.Results, cells: Sequence[Cell], problems: list[str]) -> None:
@@ -28,7 +29,7 @@ def _with_problems(results: model.Results, cells: Sequence[Cell], problems: list
         f"nothing of {cell.op.name} on {cell.target.id} could be judged: every case is "
         "unsupported or undecided"
         for cell in cells
-        if cell.seen and set(+cell.kinds) <= {"unsupported", "undecided"}
+        if cell.cases and set(+cell.kinds) <= {"unsupported", "undecided"}
     ]
     results.problems += problems
     results.complete = not results.problems
@@ -87,21 +88,18 @@ class Check:
         known = self._baseline.entries(section)
         cell = Holding(target, OPS[name], section.cases, known, section.unpack())
         self._cells.append(cell)
-        settings = dataclasses.replace(settings, seed=section.seed, max_dim=section.max_dim)
-        self._draw = settings.draw
+        self._draw = Draw(section.seed, 0, section.max_dim)
         if not cell.stored:
-            return [Stream.drawn([cell], settings)]
-        recipes = list(cell.stored)
-        return [Stream([cell], (recipes[i : i + _LOT] for i in range(0, len(recipes), _LOT)))]
+            return [Stream.drawn([cell], settings, self._draw, cell.added)]
+        sources = [*cell.added, *cell.stored]
+        lots = (sources[start : start + LOT] for start in range(0, len(sources), LOT))
+        return [Stream([cell], lots, settings)]
 
     def finish(self, results: model.Results) -> model.Results:
         """Add what the baseline knows of the findings, and what no longer shows."""
         for cell in self._cells:
             place = (cell.target.id, cell.op.name)
             found = [f for f in results.findings if (f.target, f.op) == place]
-            for finding in found:
-                if entry := cell.known.get(finding.id):
-                    finding.reason, finding.link = entry.reason, entry.link
             if cell.cut_short:
                 continue
             showing = {finding.id for finding in found}
@@ -119,17 +117,21 @@ class Check:
                 )
         if self._draw:
             results.seed, results.max_dim = self._draw.seed, self._draw.max_dim
-        results.findings.sort(key=lambda finding: finding.status != "new")
         results.gate = self._gate
         _with_problems(results, self._cells, self._problems)
         return results
 
 
 class Update:
-    """Rewrites the sections of the given targets and ops in the baseline at `path`."""
+    """Rewrites the sections of the given targets and ops in the baseline at `path`.
 
-    def __init__(self, path: Path) -> None:
+    The smallest cases of the findings in `adding` join those that the gate replays.
+    """
+
+    def __init__(self, path: Path, adding: Sequence[model.Finding] = ()) -> None:
         self._path = path
+        self._adding = [Replay(stored_case.parse(f.script, f.id), f.id) for f in adding]
+        self._wanted = {finding.id: finding.summary for finding in adding}
         self._baseline = self._load()
         self._cells: list[tuple[Recording, Draw]] = []
         self._replaced: dict[str, None] = {}
@@ -148,17 +150,19 @@ class Update:
         streams = []
         for op in (OPS[name] for name in settings.ops or OPS):
             sharing: dict[Draw, list[Recording]] = {}
+            added: list[Stack] = []
             for target in (target for target in targets if target.bindings(op)):
                 own = settings
                 if old := self._baseline.section_for(target, op.name):
+                    added += added_stacks(op, old.unpack())
                     unset = [n for n in ("cases", "seed", "max_dim") if getattr(own, n) is None]
                     own = dataclasses.replace(own, **{n: getattr(old, n) for n in unset})
                 cell = Recording(target, op, own.cases or op.cases_in(target.spec.mode))
                 sharing.setdefault(own.draw, []).append(cell)
                 self._cells.append((cell, own.draw))
+            added += [replay.stack for replay in self._adding if replay.op is op]
             streams += [
-                Stream.drawn(cells, dataclasses.replace(settings, seed=d.seed, max_dim=d.max_dim))
-                for d, cells in sharing.items()
+                Stream.drawn(cells, settings, draw, added) for draw, cells in sharing.items()
             ]
         return streams
 
@@ -182,6 +186,11 @@ class Update:
         results.gate.notes += [
             f"Now accepted: {entry.summary}" for entry in baseline.findings if entry.id in added
         ]
+        results.gate.notes += [
+            f"Its case is replayed, but by itself shows no finding of that id: {summary}"
+            for name, summary in self._wanted.items()
+            if name not in before | added
+        ]
         results.gate.notes += [f"No longer in the baseline: {entry.summary}" for entry in dropped]
         results.gate.notes.append(
             f"Wrote {self._path}: {wording.count(len(baseline.findings), 'known finding')}, "
@@ -204,8 +213,10 @@ class Update:
                 self._replaced[f"{old.framework} {version} takes the place of {old.version}."] = (
                     None
                 )
-        size = (draw.seed, draw.max_dim, int(cell.wanted))
-        baseline.sections.append(Section(*target.key, op, version, *size, cell.cases().pack()))
+        size = (draw.seed, draw.max_dim, cell.drawn)
+        baseline.sections.append(
+            Section(*target.key, op, version, *size, cell.cases_to_store().pack())
+        )
         entries = {entry.id: entry for entry in baseline.findings}
         for finding in (f for f in findings if (f.target, f.op) == (target.id, op)):
             if finding.id not in entries:
@@ -215,3 +226,24 @@ class Update:
             entry.versions = sorted({*entry.versions, version})
             if entry.versions[0] == version:
                 entry.kind, entry.summary = finding.kind, finding.summary
+
+
+def accept(
+    path: Path, campaign: model.Results, settings: Settings, observer: runner.Observer
+) -> model.Results:
+    """Update the baseline at `path` for the ops in which a campaign has new findings."""
+    asked = {str(spec) for spec in settings.targets}
+    new = [f for f in campaign.findings if f.status == "new" and f.target in asked and f.op in OPS]
+    if not new:
+        return msgspec.structs.replace(campaign, notes=[f"Nothing is new, so {path} is as it was."])
+    own = Settings(
+        targets=settings.targets,
+        ops=sorted({finding.op for finding in new}),
+        jobs=settings.jobs,
+        scheduler=settings.scheduler,
+        timeout=settings.timeout,
+        pinned=False,
+        on_gpu=settings.on_gpu,
+    )
+    update = Update(path, new)
+    return update.finish(runner.run(own, observer, update.plan))

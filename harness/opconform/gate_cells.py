@@ -2,71 +2,101 @@
 
 import contextlib
 import functools
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from opconform.baseline import Cases, Entry, Mark, StoredStack
-from opconform.cells import Before, Cell, Signature
+import msgspec
+
+from opconform.baseline import AddedCase, Cases, Entry, Mark, StoredStack
+from opconform.cells import Cell
+from opconform.groups import Before, Signature
+from opconform.prepared import expand
+from opconform.records import Counted, Record, Source, Swept
 from opconform.regression import Comparison, mark_of
-from opconform.sweep import Record, Source, Swept, expand
+from opconform.stored_case import admitted
 from opconform.targets import Target
-from opconform_cases.judge import Judge, plainer_causes
+from opconform_cases.judge import Judge
 from opconform_cases.op import Op, Refusal
 from opconform_cases.outcomes import DEFECTS, Verdict, worst
-from opconform_cases.recipes import Recipe
+from opconform_cases.stack import Stack
 
 _STRAYED = Verdict("memory", "undecided", "strays in memory, and fails in another way each time")
 
 
-class Recording(Cell):
+class _Gated(Cell):
+    """Cases that were added to a baseline come first, and on top of those that are drawn."""
+
+    def take_stack(self, sources: Sequence[Source], swept: Swept) -> Counted:
+        """See `Cell`."""
+        if not isinstance(sources[-1], Stack):
+            return super().take_stack(sources, swept)
+        wanted, self.wanted = self.wanted, math.inf
+        counted = super().take_stack(sources, swept)
+        self.wanted = wanted + len(counted.records)
+        return counted
+
+
+class Recording(_Gated):
     """Keeps every stack that it counts, with what came of each call."""
 
-    def __init__(self, target: Target, op: Op[Any], wanted: float) -> None:
+    def __init__(self, target: Target, op: Op[Any], wanted: int) -> None:
         super().__init__(target, op, wanted)
-        self._stacks: list[StoredStack] = []
+        self.drawn = wanted
+        self._cases = Cases([], [], [])
         self._marks: dict[Mark, int] = {}
 
-    def take_stack(self, sources: Sequence[Source], swept: Swept) -> None:
+    def take_stack(self, sources: Sequence[Source], swept: Swept) -> Counted:
         """See `Cell`."""
-        counted, recipe = len(self.seen), sources[-1]
-        super().take_stack(sources, swept)
-        if len(self.seen) > counted and isinstance(recipe, Recipe):
+        counted, source = super().take_stack(sources, swept), sources[-1]
+        if counted.records:
             marks = [self._marks.setdefault(mark_of(r), len(self._marks)) for r in swept.records]
-            self._stacks.append(StoredStack(recipe.to_list(), swept.digest, marks))
+            if isinstance(source, Stack):
+                self._cases.added.append(AddedCase(source.to_json(), swept.digest, marks))
+            else:
+                self._cases.stacks.append(StoredStack(source.to_list(), swept.digest, marks))
+        return counted
 
-    def cases(self) -> Cases:
+    def cases_to_store(self) -> Cases:
         """What was recorded."""
-        return Cases(self._stacks, list(self._marks), sorted(self.doubted))
+        doubted = sorted(self.finding_id(one) for one, group in self.groups.items() if group.doubt)
+        return msgspec.structs.replace(self._cases, marks=list(self._marks), doubted=doubted)
 
 
-class Holding(Cell):
+def added_stacks(op: Op[Any], cases: Cases) -> list[Stack]:
+    """The added cases of a section that this opconform can read."""
+    stacks = []
+    for added in cases.added:
+        with contextlib.suppress(ValueError):
+            stacks.append(admitted(op, added.case))
+    return stacks
+
+
+class Holding(_Gated):
     """Files each verdict as known, as worse than the baseline, or as noise."""
 
     def __init__(
         self, target: Target, op: Op[Any], wanted: float, known: Mapping[str, Entry], cases: Cases
     ) -> None:
-        super().__init__(target, op, wanted)
-        self.known, self._cases = known, cases
+        super().__init__(target, op, wanted, known)
+        self._cases = cases
         self.stored: dict[Source, StoredStack] = {}
         """The stacks to replay. Empty if this opconform cannot read their recipes."""
         self.rebuilt = 0
         """How many of them came out as they were stored."""
         with contextlib.suppress(ValueError):
             self.stored = {op.recipe.from_list(stack.recipe): stack for stack in cases.stacks}
-        self._current: StoredStack | None = None
-        self._id = functools.cache(self.finding_id)
+        self.added = added_stacks(op, cases)
+        self._added = {added.digest: added for added in cases.added}
+        self._current: StoredStack | AddedCase | None = None
 
-    def knows(self, signature: Signature) -> bool:
-        """See `Cell`. A finding in the plain input class stands for the special ones too."""
-        causes = (signature.cause, *plainer_causes(signature.cause))
-        return any(self._id(signature._replace(cause=cause)) in self.known for cause in causes)
-
-    def take_stack(self, sources: Sequence[Source], swept: Swept) -> None:
+    def take_stack(self, sources: Sequence[Source], swept: Swept) -> Counted:
         """See `Cell`."""
-        stored = self.stored.get(sources[-1])
+        is_added = isinstance(sources[-1], Stack)
+        stored = self._added.get(swept.digest) if is_added else self.stored.get(sources[-1])
         self._current = stored if stored and stored.digest == swept.digest else None
         self.rebuilt += self._current is not None
-        super().take_stack(sources, swept)
+        return super().take_stack(sources, swept)
 
     def file(
         self, sources: Sequence[Source], swept: Swept, index: int
@@ -91,7 +121,7 @@ class Holding(Cell):
         comparison = Comparison(mark, record, by_rounding)
         filed = [self._filed(verdict, comparison) for verdict in record.verdicts]
         is_new = any(b or (v.is_defect and not self._knows(v)) for v, b in filed)
-        if not is_new and (change := comparison.change(swept.rule, swept.dtype)):
+        if not is_new and (change := comparison.change(swept.about.rule, swept.about.dtype)):
             filed.append((change, comparison.before(change)))
         return filed
 
@@ -109,11 +139,11 @@ class Holding(Cell):
     def _filed(self, verdict: Verdict, comparison: Comparison) -> tuple[Verdict, Before | None]:
         if not verdict.is_defect:
             return verdict, None
-        plain = self.known.get(self._id(Signature(verdict.check, "")))
+        plain = self.known.get(self.finding_id(Signature(verdict.check, "")))
         if plain and plain.kind == "nondeterministic":
             # It strikes other calls each time, so no one call can be worse than it was.
             return verdict._replace(cause=""), None
-        doubted = self._id(Signature(verdict.check, verdict.cause)) in self._cases.doubted
+        doubted = self.finding_id(Signature(verdict.check, verdict.cause)) in self._cases.doubted
         if not self._knows(verdict) and not doubted:
             # If the baseline had it here, its entry was taken out of the file to stop accepting it.
             if comparison.is_worse(verdict) or comparison.had(verdict):

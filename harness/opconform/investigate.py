@@ -1,28 +1,30 @@
 """From a group of defects to a finding: shrink it, confirm it, and write its reproducer."""
 
 import dataclasses
+import itertools
 import multiprocessing
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from multiprocessing.connection import Connection, wait
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from opconform import exhibit
-from opconform.cells import Witness
 from opconform.claim import Claim
+from opconform.groups import Witness
+from opconform.prepared import expand
 from opconform.releases import DIRTY_HEAP, FRAMEWORKS, POISON
 from opconform.reproducer import script
 from opconform.session import GLANCE, Session, Worker
 from opconform.settings import Settings
 from opconform.shrink import Shrinker
-from opconform.sweep import expand
 from opconform.targets import Target
-from opconform.trial import Trial, attempt
+from opconform.trial import Trial, attempt, repeat
 from opconform_cases.calls import Call, deal
 from opconform_cases.op import Check
 from opconform_cases.ops import OPS
 from opconform_cases.outcomes import Crashed, Hung, Raised, Returned, Verdict
+from opconform_cases.stability import REPEAT
 from opconform_cases.stack import Case, Stack
 from opconform_reports.model import Example
 
@@ -43,6 +45,15 @@ class Inquiry:
     everyone: Sequence[Target]
     settings: Settings
 
+    def on(self, targets: Mapping[str, Target]) -> Self:
+        """See `Work`."""
+        everyone = [targets[target.id] for target in self.everyone]
+        return dataclasses.replace(self, target=targets[self.target.id], everyone=everyone)
+
+    def do(self) -> "Confirmed | str":
+        """The finding of the group, or why its cases are undecided after all."""
+        return _Investigation(self).conclude()
+
 
 class Confirmed(NamedTuple):
     """A defect that stood up."""
@@ -52,11 +63,6 @@ class Confirmed(NamedTuple):
     summary: str
     script: str
     example: Example
-
-
-def investigate(inquiry: Inquiry) -> Confirmed | str:
-    """The finding of a group, or why its cases are undecided after all."""
-    return _Investigation(inquiry).conclude()
 
 
 class _Investigation:
@@ -122,6 +128,8 @@ class _Investigation:
         if witness.before:
             # A smaller case has no baseline, so it could be a known defect and not the new one.
             yield claim
+        elif self.inquiry.known and self.inquiry.settings.is_campaign:
+            yield from [claim] if trial.like(witness.verdict) else []
         elif trial.like(witness.verdict):
             with Session(self.worker) as session:
                 shrinker = Shrinker(
@@ -160,6 +168,16 @@ class _Investigation:
         return isinstance(outcome, Raised) and outcome.type == "SystemExit"
 
     def _unstable(self, witness: Witness) -> Claim:
+        claim = self._needs(witness)
+        if witness.verdict.check != REPEAT:
+            return claim
+        stack, calls = claim.trial.judge.stack, [claim.trial.call] * claim.repeats
+        with Session(self.worker) as session:
+            first, trials = repeat(session, self.op, stack, calls, self.timeout, claim.earlier)
+        trial = next((trial for trial in trials if trial.like(witness.verdict)), claim.trial)
+        return dataclasses.replace(claim, trial=trial, first=first)
+
+    def _needs(self, witness: Witness) -> Claim:
         """The claim for a defect that a fresh process does not show: find the calls it needs."""
         claim = dataclasses.replace(
             self._claim(witness, self._fresh(witness)),
@@ -171,6 +189,8 @@ class _Investigation:
             candidate = dataclasses.replace(claim, earlier=earlier, repeats=1)
             return self._script_fails(self.worker, candidate)
 
+        if self._script_fails(self.worker, claim):
+            return claim
         earlier = self._calls_before(witness)
         if not earlier or not shows(earlier):
             return claim
@@ -184,13 +204,13 @@ class _Investigation:
         return dataclasses.replace(claim, trial=trial, earlier=earlier, repeats=1)
 
     def _calls_before(self, witness: Witness) -> list[tuple[Stack, Call]]:
-        """The calls of its unit that came before it, back to the last that ended a process."""
+        """The calls of its lot that came before it, back to the last that ended a process."""
         history = []
-        for source in witness.sources:
+        for place, source in enumerate(witness.sources, 1):
             stack, turn = expand(self.op, source)
             calls = deal(self.op, stack, self.target.bindings(self.op), turn)
-            if source is witness.sources[-1]:
-                calls = calls[: calls.index(witness.record.call(self.op))]
+            if place == len(witness.sources):
+                calls = [*itertools.takewhile(witness.record.call(self.op).__ne__, calls)]
             history += [(stack, call) for call in calls]
         with Session(self.worker) as session:
             for index, (stack, call) in reversed(list(enumerate(history))):

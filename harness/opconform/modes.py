@@ -5,8 +5,7 @@ import itertools
 from collections.abc import Mapping, Sequence
 
 from opconform.cells import Cell
-from opconform.errors import TargetError
-from opconform.sweep import Harvest, Record
+from opconform.records import Counted, Record
 from opconform_cases.outcomes import DEFECTS, worst
 from opconform_reports.model import Disagreement, Side
 
@@ -23,12 +22,12 @@ class Disagreements:
             for one, other in itertools.combinations(cells, 2)
             if one.target.spec.in_mode(other.target.spec.mode) == other.target.spec
         ]
-        self._found: dict[tuple[str, ...], tuple[Disagreement, set[_Call]]] = {}
+        self._found: dict[tuple[str, ...], Disagreement] = {}
 
-    def take(self, harvests: Mapping[str, Harvest | TargetError]) -> None:
-        """Compare the calls of one unit that both cells of a pair have counted."""
+    def take(self, taken: Mapping[str, Sequence[Counted]]) -> None:
+        """Compare the calls of one lot that both cells of a pair have counted."""
         for cells in self._pairs:
-            ours, theirs = (_calls(cell, harvests.get(cell.target.id)) for cell in cells)
+            ours, theirs = (_calls(cell, taken.get(cell.target.id, ())) for cell in cells)
             for call in (call for call in ours if call in theirs):
                 outcomes = [{_outcome(r) for _, r in each[call]} for each in (ours, theirs)]
                 if outcomes[0].isdisjoint(outcomes[1]):
@@ -38,27 +37,23 @@ class Disagreements:
                     ]
                     new = Disagreement(cells[0].op.name, call[1], ours[call][0][0], sides, 0)
                     key = (new.binding, new.rule, *(f"{s.target} {s.outcome}" for s in sides))
-                    one, calls = self._found.setdefault(key, (new, set()))
-                    calls.add(call)
-                    one.count = len(calls)
+                    self._found.setdefault(key, new).count += 1
 
     def found(self) -> list[Disagreement]:
         """Each kind of disagreement once."""
-        return [self._found[key][0] for key in sorted(self._found)]
+        return [self._found[key] for key in sorted(self._found)]
 
 
-def _calls(
-    cell: Cell, harvest: Harvest | TargetError | None
-) -> dict[_Call, list[tuple[str, Record]]]:
+def _calls(cell: Cell, stacks: Sequence[Counted]) -> dict[_Call, list[tuple[str, Record]]]:
     """The counted records of each call, with the rule that its input breaks."""
     calls: dict[_Call, list[tuple[str, Record]]] = collections.defaultdict(list)
-    for swept in harvest.swept if isinstance(harvest, Harvest) else ():
-        for record in swept.records:
+    for _, about, records in stacks:
+        for record in records:
             # Passing NumPy arrays has defects of its own, and only eager mode does it.
-            if record.key in cell.seen and record.key[2] != "numpy":
+            if record.key[2] != "numpy":
                 binding = record.call(cell.op).binding
                 way = binding.positional, binding.takes, binding.extra, binding.backward
-                calls[record.key[0], binding.name, way].append((swept.rule, record))
+                calls[record.key[0], binding.name, way].append((about.rule, record))
     return calls
 
 

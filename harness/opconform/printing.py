@@ -1,4 +1,4 @@
-"""Writing values and functions out as Python source."""
+"""Writing values out as text, and values and functions as Python source."""
 
 import ast
 import inspect
@@ -9,7 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from opconform_cases.dtypes import EVERY, NAMES, NDArray
+from opconform_cases.outcomes import Crashed, Hung, Outcome, Output, Raised
+from opconform_cases.stack import Case
+
 _WIDTH = 96
+_MOST_ENTRIES = 16
 
 
 def number(value: Any) -> str:
@@ -24,6 +29,48 @@ def number(value: Any) -> str:
     if value.dtype.kind == "f" and value == value and value.dtype.type(float(text)) != value:
         return repr(float(value))
     return text
+
+
+def kind_of(array: NDArray) -> str:
+    """An array's dtype and shape."""
+    return f"{NAMES[array.dtype]}{list(array.shape)}"
+
+
+def brief(array: Any) -> str:
+    """A small array with its dtype, and of any other only its shape."""
+    array = np.asarray(array)
+    if not 0 < array.size <= _MOST_ENTRIES:
+        return f"{array.dtype.name} of shape {array.shape}"
+
+    def nested(part: NDArray) -> str:
+        if part.ndim:
+            return f"[{', '.join(nested(part[i, ...]) for i in range(len(part)))}]"
+        return number(part[()])
+
+    return f"{array.dtype.name}({nested(array)})"
+
+
+def brief_output(output: Output) -> str:
+    """An output, likewise."""
+    is_held = output.data is not None and output.dtype in EVERY
+    return brief(output.array()) if is_held else f"{output.dtype[:40]} of shape {output.shape}"
+
+
+def given(case: Case) -> str:
+    """The arguments of a case."""
+    texts = (brief(v) if isinstance(v, np.ndarray) else repr(v) for v in case.values())
+    return ", ".join(f"{name} = {text}" for name, text in zip(case, texts, strict=True))
+
+
+def came(outcome: Outcome) -> str:
+    """What a call came to."""
+    if isinstance(outcome, Crashed):
+        return f"The process ended with {outcome.how}. {outcome.last_line}".strip()
+    if isinstance(outcome, Hung):
+        return "It did not return."
+    if isinstance(outcome, Raised):
+        return str(outcome)
+    return ", ".join(map(brief_output, outcome.outputs))
 
 
 def literal(value: Any) -> str:

@@ -5,10 +5,10 @@ import sys
 from collections.abc import Callable
 
 from opconform.baseline import Mark, Noted
-from opconform.cells import Before
-from opconform.sweep import Record
+from opconform.groups import Before
+from opconform.records import Record
 from opconform.trial import Trial
-from opconform_cases.outcomes import DEFECTS, Raised, Verdict
+from opconform_cases.outcomes import DEFECTS, Raised, Verdict, without_home
 
 SEVERAL_TIMES = 4
 """How much larger than a baseline's an error must be to count as worse."""
@@ -67,7 +67,7 @@ class Comparison:
 
     def change(self, rule: str, dtype: str) -> Verdict | None:
         """A change that no judge calls a defect, but that a caller would notice."""
-        then, now = self._then.error, self._now.error
+        then, now = without_home(self._then.error), self._now.error
         kinds = {verdict.kind for verdict in self._now.verdicts}
         if not {"crash", "hang"}.isdisjoint(kinds | self._kinds):
             return None

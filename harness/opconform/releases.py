@@ -1,7 +1,7 @@
 """How each framework is installed, and the environment variables that it is run with."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from packaging.version import Version
 
@@ -9,6 +9,8 @@ DIRTY_HEAP = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_c
 """Makes glibc fill fresh memory with `POISON`, so that uninitialised output shows every time."""
 
 POISON = b"\x5a"
+
+ALIASES = {"tf": "tensorflow", "mx": "mxnet", "np": "numpy", "scipy": "numpy", "pytorch": "torch"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,6 +22,10 @@ class Framework:
     prefers_own: bool = False
     """Whether a copy in opconform's own environment goes before the default release."""
     pythons: Callable[[Version], str] = lambda version: ">=3.9"
+    releases: Sequence[str] = ()
+    """Those that `bisect` tries between its two ends."""
+    repacked: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    """Releases whose first wheel does not work, each with the one that replaced it."""
     on_gpu: Callable[[Version], str] | None = None
     """The distribution to install for a GPU, if that is another."""
     companions: Callable[[Version], list[str]] = lambda version: []
@@ -49,6 +55,11 @@ FRAMEWORKS = {
     "tensorflow": Framework(
         "2.22.1",
         pythons=_tensorflow_pythons,
+        releases=(
+            *("2.12.0", "2.12.1", "2.13.0", "2.13.1", "2.14.0", "2.14.1", "2.15.0", "2.15.1"),
+            *("2.16.1", "2.16.2", "2.17.0", "2.17.1", "2.18.0", "2.18.1", "2.19.0", "2.19.1"),
+            *("2.20.0", "2.21.0", "2.22.0", "2.22.1"),
+        ),
         on_gpu=lambda version: "tensorflow[and-cuda]",
         companions=_tensorflow_companions,
         # Two threads reach the kernels' sharded paths, and the same ones on every machine.
@@ -65,6 +76,8 @@ FRAMEWORKS = {
     "mxnet": Framework(
         "1.9.1",
         pythons=lambda version: ">=3.8,<3.13",
+        releases=("1.8.0.post0", "1.9.0", "1.9.1", "2.0.0a0", "2.0.0b1"),
+        repacked={"1.8.0": "1.8.0.post0"},
         on_gpu=lambda version: "mxnet-cu112",
         companions=lambda version: [
             "numpy==1.23.5; python_version < '3.12'",

@@ -1,37 +1,32 @@
 """Running the case of a reproducer again, on any target."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from opconform import stored_case
 from opconform.errors import TargetError, UsageError
 from opconform.regression import still_worse
 from opconform.session import Session
-from opconform.stored_case import Step, Stored
+from opconform.stored_case import Step, Stored, admitted
 from opconform.targets import Target
-from opconform.trial import Trial, attempt
+from opconform.trial import Trial, attempt, repeat
 from opconform_cases.calls import Call, deal
-from opconform_cases.judge import Judge
 from opconform_cases.op import Op
 from opconform_cases.ops import OPS
+from opconform_cases.stability import REPEAT
 from opconform_cases.stack import Stack
 
 
 class Replay:
     """The stored case of one reproducer."""
 
-    def __init__(self, path: Path) -> None:
-        self.stored: Stored = stored_case.read(path)
+    def __init__(self, stored: Stored, origin: object) -> None:
+        self.stored = stored
         try:
             self.op: Op[Any] = OPS[self.stored.op]
-            self.steps = [(step, Stack.from_json(step.case)) for step in self.stored.steps]
-            for _, stack in self.steps:
-                self.op.admit(stack)
-                Judge(self.op, stack)
+            self.steps = [(step, admitted(self.op, step.case)) for step in self.stored.steps]
             self.stack = self.steps[-1][1]
-        except (LookupError, ValueError, TypeError, AttributeError) as error:
-            raise UsageError(f"The case in {path} is damaged: {error!r}") from error
+        except (LookupError, ValueError) as error:
+            raise UsageError(f"The case in {origin} is damaged: {error!r}") from error
 
     def _calls(self, target: Target, step: Step, stack: Stack) -> list[Call]:
         """The stored call if the target has it, or else all its ways to pass the case."""
@@ -52,7 +47,8 @@ class Replay:
         for call in calls:
             with Session(target.worker(self.op)) as session:
                 repeated = [call] * min(max(self.stored.repeats, 1), 1000)
-                trials = attempt(session, self.op, self.stack, repeated, seconds, earlier)
+                work = session, self.op, self.stack, repeated, seconds, earlier
+                trials = repeat(*work)[1] if self.stored.check == REPEAT else attempt(*work)
             yield next(filter(self.shows, trials), trials[0])
 
     def shows(self, trial: Trial) -> bool:

@@ -17,6 +17,7 @@ from opconform_cases.measures import as_dtype
 from opconform_cases.op import Check, Refusal
 from opconform_cases.outcomes import Raised, normalise
 from opconform_cases.sources import source_of
+from opconform_cases.stability import REPEAT, disagree
 from opconform_cases.stack import Stack
 
 # Checks that can fail for what an error says, where some other error would be right.
@@ -32,11 +33,29 @@ _MEMORY_CAP = """\
 # The sizes here are absurd. Fail to allocate them, rather than exhaust the machine.
 resource.setrlimit(resource.RLIMIT_DATA, (2**31, resource.getrlimit(resource.RLIMIT_DATA)[1]))"""
 
+_FIRST = """\
+def outcome():
+    try:
+        return call({})[0]
+    except Exception as error:
+        return type(error).__name__
+
+
+print({!r}, flush=True)
+first = outcome()"""
+
+_AGAIN = """\
+again = outcome()
+if disagree(first, again):
+    print("came:", first, "and then:", again, sep="\\n")
+    sys.exit("The defect shows.")"""
+
 
 def script(claim: Claim, timed: bool = True) -> str:
     """The reproducer. It needs only NumPy and the framework."""
     trial, op = claim.trial, claim.trial.judge.op
-    facts, functions, body = _test(claim)
+    is_repeat = claim.verdict.check == REPEAT
+    facts, functions, body = ({}, [disagree], _AGAIN) if is_repeat else _test(claim)
     if claim.repeats > 1:
         body = f"for attempt in range({claim.repeats}):\n{textwrap.indent(body, '    ')}"
     if claim.verdict.kind == "hang" and timed:
@@ -46,14 +65,21 @@ def script(claim: Claim, timed: bool = True) -> str:
     stacks = [trial.judge.stack, *(stack for stack, _ in claim.earlier)]
     capped = claim.earlier or trial.judge.absurd or trial.judge.stack.beyond_int32
     bfloat16 = claim.target.spec.file and any(stack.dtype == "bfloat16" for stack in stacks)
+    source = source_of(op, trial.judge.stack, trial.call.binding, trial.call.form)
+    earlier = [_earlier_call(claim, stack, call) for stack, call in claim.earlier]
+    main = [
+        "\n".join(f"{name} = {printing.literal(value)}" for name, value in values.items()),
+        source,
+        *printing.definitions(functions),
+    ]
+    if is_repeat:
+        first = _FIRST.format(", ".join(claim.arguments), f"expected: {claim.expectation}")
+        main += [first, *earlier, source * bool(earlier)]
     blocks = [
         _ENVIRONMENT.format(settings=dict(claim.environment)) if claim.environment else "",
         f"{'import ml_dtypes' if bfloat16 else ''}\nimport numpy as np\n{claim.target.setup}",
         _MEMORY_CAP if capped and not claim.target.plain.on_gpu else "",
-        *(_earlier_call(claim, stack, call) for stack, call in claim.earlier),
-        "\n".join(f"{name} = {printing.literal(value)}" for name, value in values.items()),
-        source_of(op, trial.judge.stack, trial.call.binding, trial.call.form),
-        *printing.definitions(functions),
+        *(main if is_repeat else [*earlier, *main]),
         body,
     ]
     code = "\n\n".join(_spaced(block.strip()) for block in blocks if block)

@@ -1,19 +1,35 @@
-"""A whole run: start the targets, sweep, investigate, and conclude."""
+"""A whole run: start the targets, and sweep and investigate until nothing is left to do."""
 
+import contextlib
 import math
-from collections.abc import Callable, Sequence
-from typing import Protocol, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from opconform import campaign, conclude
-from opconform.campaign import Stream
+from opconform import conclude, distinct
 from opconform.cells import Cell
-from opconform.errors import OpconformError
-from opconform.pool import job_pool
+from opconform.cluster import cluster
+from opconform.docket import Docket
+from opconform.pacing import ByCount, ByTime
+from opconform.pool import Jobs, collect_seldom, machine
 from opconform.settings import Settings
-from opconform.sweep import gpu_problem
-from opconform.targets import Target, started
+from opconform.streams import Stream
+from opconform.targets import Target
+from opconform_cases.op import Op
 from opconform_cases.ops import OPS
-from opconform_reports.model import Results
+from opconform_reports.model import Finding, Results
+
+_TICK = 0.5
+
+
+class Progress(NamedTuple):
+    """How far a run has come."""
+
+    stage: str
+    cases: int = 0
+    wanted: float = math.inf
+    seconds_left: float = math.inf
+    findings: int = 0
 
 
 class Observer(Protocol):
@@ -22,43 +38,97 @@ class Observer(Protocol):
     def announce(self, text: str) -> None:
         """Something worth a line of its own has happened."""
 
-    def progress(self, stage: str, done: float, total: float) -> None:
-        """A stage has advanced. Its total is infinite if it ends by time."""
+    def progress(self, progress: Progress) -> None:
+        """The run has advanced."""
+
+
+class Step(NamedTuple):
+    """What has changed in a run since the last step."""
+
+    cells: list[Cell]
+    findings: list[Finding]
+    """Those that have just been confirmed."""
 
 
 Plan: TypeAlias = Callable[[Sequence[Target], Settings], list[Stream]]
 
 
+def cells_by_op(
+    targets: Sequence[Target], settings: Settings
+) -> Iterator[tuple[Op[Any], list[Cell]]]:
+    """A fresh cell for each op that was asked for, on each target that has it."""
+    wanted = math.inf if settings.budget else settings.cases
+    for op in (OPS[name] for name in settings.ops or OPS):
+        able = [target for target in targets if target.bindings(op)]
+        if able:
+            yield op, [Cell(one, op, wanted or op.cases_in(one.spec.mode)) for one in able]
+
+
 def drawn(targets: Sequence[Target], settings: Settings) -> list[Stream]:
     """The plan of an ordinary run: one fresh stream for each op, shared by its targets."""
-    streams = []
-    for op in (OPS[name] for name in settings.ops or OPS):
-        wanted = math.inf if settings.budget else settings.cases
-        able = [target for target in targets if target.bindings(op)]
-        if cells := [Cell(one, op, wanted or op.cases_in(one.spec.mode)) for one in able]:
-            streams.append(Stream.drawn(cells, settings))
+    streams, counted = [], distinct.Filter() if settings.budget else None
+    for op, cells in cells_by_op(targets, settings):
+        streams.append(Stream.drawn(cells, settings, settings.draw))
+        streams[-1].studying = True
+        if counted:
+            for cell in cells:
+                cell.is_new = counted.of(cell.target.id, op.name)
     return streams
+
+
+@contextlib.contextmanager
+def started_jobs(settings: Settings, observer: Observer) -> Iterator[Jobs]:
+    """The jobs and targets of a run. Nothing may have started a thread before this."""
+    collect_seldom()
+    specs, on_gpu = settings.targets, settings.on_gpu
+    observer.announce("Starting targets.")
+    if settings.scheduler:
+        with cluster(settings.scheduler, specs, on_gpu, observer.announce) as remote:
+            yield remote
+    else:
+        with machine(specs, settings.jobs, on_gpu, observer.announce, "fork") as local:
+            yield local
+
+
+def steps(
+    streams: Sequence[Stream], jobs: Jobs, settings: Settings, observer: Observer
+) -> Iterator[Step]:
+    """Work until every stream has closed or the budget is spent, and every inquiry has ended."""
+    cells, docket = [cell for stream in streams for cell in stream.cells], Docket(jobs, settings)
+    budget = settings.budget
+    pace = ByTime(streams, budget, not settings.is_campaign) if budget else ByCount(streams)
+    found: set[str] = set()
+    while True:
+        waiting: list[Future[Any]] = [unit.future for stream in streams for unit in stream.pending]
+        is_sweeping = bool(waiting) or (pace.left and any(stream.is_open for stream in streams))
+        waiting += docket.pending.values()
+        running = [future for future in waiting if not future.done()]
+        if len(running) <= jobs.size + jobs.size // 4 and (chosen := pace.next(jobs.size)):
+            chosen[0].submit(jobs, chosen[1])
+        elif waiting:
+            wait(running, _TICK, FIRST_COMPLETED)
+        else:
+            for cell in cells:
+                docket.review(cell)
+            if not docket.pending:
+                return
+        step = Step([cell for stream in streams if stream.collect() for cell in stream.cells], [])
+        for cell in filter(pace.is_ripe, step.cells):
+            docket.review(cell)
+        for cell, finding in docket.collect():
+            step.cells.append(cell)
+            step.findings.extend(filter(None, [finding]))
+        found.update(finding.id for finding in step.findings)
+        stage = "Confirming findings" if docket.pending and not is_sweeping else "Judging cases"
+        cases, wanted = (sum(getattr(c, name) for c in cells) for name in ("cases", "wanted"))
+        observer.progress(Progress(stage, cases, wanted, pace.left, len(found)))
+        yield step
 
 
 def run(settings: Settings, observer: Observer, plan: Plan = drawn) -> Results:
     """Check ops on targets."""
-    with job_pool(settings.jobs) as pool:
-        if settings.on_gpu and (problem := pool.submit(gpu_problem).result()):
-            raise OpconformError(f"The reference cannot run on a GPU: {problem}.")
-        observer.progress("Starting targets", 0, math.inf)
-        with started(settings.targets, observer.announce) as (targets, failures):
-            streams = plan(targets, settings)
-            cells = [cell for stream in streams for cell in stream.cells]
-
-            def swept() -> None:
-                total = sum(cell.wanted for cell in cells)
-                observer.progress("Judging cases", sum(len(cell.seen) for cell in cells), total)
-
-            def confirmed(done: int, total: int) -> None:
-                observer.progress("Shrinking and confirming findings", done, total)
-
-            campaign.run_streams(streams, pool, settings, swept)
-            found = conclude.findings(cells, targets, pool, settings, confirmed)
-    results = conclude.results(cells, targets, failures, found, settings)
-    results.disagreements = [one for stream in streams for one in stream.disagreements.found()]
-    return results
+    with started_jobs(settings, observer) as jobs:
+        streams = plan(jobs.targets, settings)
+        for _ in steps(streams, jobs, settings, observer):
+            pass
+    return conclude.results(streams, jobs, settings)

@@ -1,6 +1,7 @@
 """Making calls in a worker's child process, and surviving what they do to it."""
 
 import io
+import math
 import os
 import pickle
 import re
@@ -16,6 +17,7 @@ import psutil
 
 from opconform import worker
 from opconform.errors import TargetError
+from opconform.specs import parse_duration
 from opconform_cases.outcomes import Crashed, Hung, Outcome, Output, Raised, Returned, normalise
 
 MEMORY_CAP = 3 * 2**29
@@ -26,7 +28,11 @@ GLANCE = 0.12
 
 _TICK = 0.03
 _IMPORT_SECONDS = 300
-_MOST_COMPILED = 70
+# How many requests a child serves. Frameworks keep something of every call, and compilers much.
+_MOST_SERVED, _MOST_COMPILED = 20_000, 70
+_LONGEST_LOG = 2**22
+# These come from outside, unless the same call brings one on twice.
+_SENT = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP")
 # How much longer than its limit a call may sleep, and how much longer be starved or stopped.
 _ASLEEP, _STARVED = 3, 100
 _TELLING = re.compile(r"Check failed|Fatal|Segmentation|what\(\)|corrupt|free\(\)|malloc|Error")
@@ -65,6 +71,8 @@ class Session:
         self._connection: Connection | None = None
         self._hanging: set[str] = set()
         self._served = 0
+        self.inside = 0.0
+        """The CPU time that calls have spent in the framework, but for those that ended a child."""
 
     def __enter__(self) -> Self:
         return self
@@ -75,12 +83,12 @@ class Session:
     def close(self) -> None:
         """End the child, so that the next call gets a fresh one."""
         if self._connection:
+            for suffix in ("journal", "log"):
+                self._file(suffix).unlink(missing_ok=True)
             with suppress(psutil.NoSuchProcess):
                 self._child.kill()
             self._connection.close()
             self._connection, self._served = None, 0
-            for suffix in ("journal", "log"):
-                self._file(suffix).unlink(missing_ok=True)
 
     def run_source(self, source: str, seconds: float) -> Outcome:
         """The outcome of a `call` that takes no arguments."""
@@ -120,8 +128,7 @@ class Session:
             del todo[: len(outcomes)]
             if not failure or not todo:
                 break
-            # SIGKILL comes from outside, unless the same call brings it on twice.
-            if isinstance(failure, Crashed) and failure.how == "SIGKILL" and killed_at != todo[0]:
+            if isinstance(failure, Crashed) and failure.how in _SENT and killed_at != todo[0]:
                 killed_at = todo[0]
                 continue
             index, _ = todo.pop(0)
@@ -130,7 +137,8 @@ class Session:
                 self._hanging |= {topic} - {""}
                 todo = [place for place in todo if place[0] != index]
         self._served += len(requests)
-        if self._parent.compiling and self._served > _MOST_COMPILED and len(requests) > 1:
+        most = _MOST_COMPILED if self._parent.compiling else _MOST_SERVED
+        if self._served > most and len(requests) > 1:
             self.close()
         return results
 
@@ -140,8 +148,7 @@ class Session:
     def _connect(self) -> Connection:
         try:
             connection = Client(str(self._folder / "socket"), "AF_UNIX")
-            if not connection.poll(_IMPORT_SECONDS):
-                raise TargetError(f"its import did not finish in {_IMPORT_SECONDS} seconds")
+            self._await_import(connection)
             self._child = psutil.Process(int(connection.recv_bytes()))
             if not self._parent.on_gpu:
                 cap = self._child.memory_info().data + MEMORY_CAP
@@ -153,6 +160,22 @@ class Session:
             raise TargetError(f"its worker ended: {reason}") from error
         return connection
 
+    def _await_import(self, connection: Connection) -> None:
+        given = os.environ.get("OPCONFORM_IMPORT_TIMEOUT")
+        seconds = parse_duration(given) if given else _IMPORT_SECONDS
+        for _ in range(math.ceil(seconds / _TICK)):
+            if connection.poll(_TICK):
+                return
+            self._bound_logs()
+        raise TargetError(f"its import did not finish in {seconds:g} seconds")
+
+    def _bound_logs(self) -> None:
+        """Keep a framework that floods its output from filling the disk."""
+        for log in self._folder.glob("*log"):
+            with suppress(FileNotFoundError):
+                if log.stat().st_size > _LONGEST_LOG:
+                    os.truncate(log, 0)
+
     def _exchange(self, batch: object, seconds: float) -> tuple[list[Outcome], Outcome | None]:
         """Send a batch. Returns the outcomes that came, and what ended the child if it ended."""
         connection = self._connection = self._connection or self._connect()
@@ -161,7 +184,7 @@ class Session:
             connection.send_bytes(pickle.dumps(batch, worker.PROTOCOL))
             failure = self._wait(connection, seconds)
             if not failure:
-                connection.recv_bytes()
+                self.inside += float(connection.recv_bytes())
         except (OSError, EOFError):
             failure = self._death()
         outcomes = _read_journal(self._file("journal").read_bytes())
@@ -176,9 +199,12 @@ class Session:
         """Wait while there is progress. Only time that the child could use counts against it."""
         written, spent, cpu = -1, 0.0, 0.0
         while not connection.poll(_TICK):
+            self._bound_logs()
             with suppress(psutil.NoSuchProcess):
                 before, cpu = cpu, sum(self._child.cpu_times()[:2])
-                asleep = self._child.status() == psutil.STATUS_SLEEPING
+                # A thread that waits for a core is not asleep, though the one that waits for it is.
+                threads = (psutil.Process(thread.id) for thread in self._child.threads())
+                asleep = all(thread.status() == psutil.STATUS_SLEEPING for thread in threads)
                 if self._child.memory_info().rss > self._most_resident:
                     return Raised("MemoryError", "stopped by opconform for using too much memory")
                 spent += max(cpu - before, _TICK / (_ASLEEP if asleep else _STARVED))
@@ -190,13 +216,31 @@ class Session:
         return None
 
     def _death(self) -> Crashed:
-        if not self._file("status").exists():
+        if not self._file("status").exists() or not self._file("status").read_text():
             self.close()
-            raise TargetError("its worker was ended from outside")
+            raise TargetError("its worker was ended from outside, or the temporary folder is full")
         code = os.waitstatus_to_exitcode(int(self._file("status").read_text()))
         self._file("status").unlink()
+        if code == worker.CANNOT_WRITE:
+            self.close()
+            raise TargetError("its answers cannot be written: the temporary folder is full")
         how = signal.Signals(-code).name if code < 0 else f"exit status {code}"
         return Crashed(how, _last_line(self._file("log")))
+
+
+_LASTING: dict[tuple[Worker, str], dict[str, Session]] = {}
+
+
+def lasting(worker: Worker, op: str, purpose: str, kept: int) -> Session:
+    """This process's session for one op and purpose. Only the latest `kept` keep their children.
+
+    No child serves two ops, so memory that one has corrupted is never blamed on another.
+    """
+    sessions = _LASTING.setdefault((worker, purpose), {})
+    sessions[op] = sessions.pop(op) if op in sessions else Session(worker)
+    for session in list(sessions.values())[:-kept]:
+        session.close()
+    return sessions[op]
 
 
 def _encoded(values: dict[str, Any]) -> dict[str, Any]:

@@ -7,8 +7,8 @@ arrays are cut and rounded.
 import dataclasses
 from collections.abc import Iterable
 
+from opconform.records import Source
 from opconform.session import Session
-from opconform.sweep import Source
 from opconform.trial import Trial, attempt
 from opconform_cases import simplify
 from opconform_cases.calls import deal

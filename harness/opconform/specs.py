@@ -1,6 +1,7 @@
 """What the user types for a target or an op."""
 
 import dataclasses
+import difflib
 import importlib.util
 import os
 import re
@@ -12,14 +13,14 @@ from pathlib import Path
 from packaging.version import InvalidVersion, Version
 
 from opconform.errors import TargetError, UsageError, unknown
-from opconform.releases import FRAMEWORKS
+from opconform.releases import ALIASES, FRAMEWORKS
 from opconform_cases.dialects import DIALECTS
 from opconform_cases.ops import OPS
+from opconform_cases.outcomes import without_home
 
 DEFAULT_TARGETS = ("tensorflow==2.22.1", "mxnet==1.9.1", "mxnet==2.0.0b1")
-_ALIASES = {"tf": "tensorflow", "mx": "mxnet", "np": "numpy"}
 _GRAMMAR = re.compile(
-    r"(?:(?P<file>.+?\.py)|(?P<name>[\w-]+))(?:==(?P<version>[^:@]*)|@(?P<python>.*?))?"
+    r"(?:(?P<file>.+?\.py)|(?P<name>[\w-]+)) *(?:==(?P<version>[^:@]*)|@(?P<python>.*?))?"
     r"(?P<suffixes>(?::\w+)*)"
 )
 
@@ -53,7 +54,7 @@ class Spec:
             if not file.is_file():
                 raise UsageError(f"The target file {match['file']} does not exist.")
             return cls("file", python=python, file=str(file), **_suffixed("file", suffixes))
-        name = _ALIASES.get(match["name"].lower(), match["name"].lower())
+        name = ALIASES.get(match["name"].lower(), match["name"].lower())
         if name not in FRAMEWORKS or name == "file":
             raise unknown(
                 "target", match["name"], [known for known in FRAMEWORKS if known != "file"]
@@ -63,10 +64,7 @@ class Spec:
         if name == "reference" and match["version"] is not None:
             raise UsageError("The target reference is this opconform's own, and takes no version.")
         if match["version"] is not None:
-            try:
-                version = str(Version(match["version"]))
-            except InvalidVersion:
-                raise UsageError(f"{match['version']!r} in {text!r} is not a version.") from None
+            version = parse_version(name, match["version"], f" in {text!r}")
         return cls(name, version, python, **_suffixed(name, suffixes))
 
     def __str__(self) -> str:
@@ -114,28 +112,36 @@ def _absolute(path: str) -> Path:
     return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
 
 
-def without_home(path: str) -> str:
-    """A path as it may be stored: with `~` for the home folder, whose name is the user's own."""
-    return _under(Path.home(), "~", path)
-
-
 def _short(path: str) -> str:
-    return without_home(_under(Path.cwd(), ".", path))
-
-
-def _under(base: Path, prefix: str, path: str) -> str:
+    base = Path.cwd()
     is_under = base != Path("/") and Path(path).is_relative_to(base)
-    return f"{prefix}/{Path(path).relative_to(base)}" if is_under else path
+    return f"./{Path(path).relative_to(base)}" if is_under else without_home(path)
 
 
-def _items(texts: Iterable[str]) -> list[str]:
-    items = [item for text in texts for item in ([text] if "/" in text else text.split(","))]
-    return [item.strip() for item in items]
+def items(texts: Iterable[str]) -> list[str]:
+    """What was given, with comma lists taken apart. A comma in a path that exists stays."""
+    found = []
+    for text in texts:
+        paths = (re.sub(r"(:\w+)+$", "", part) for part in text.split("@"))
+        is_whole = any("," in path and os.path.exists(_absolute(path)) for path in paths)  # noqa: PTH110
+        found += (
+            [text] if is_whole else [part for part in text.split(",") if part.strip()] or [text]
+        )
+    return [item.strip() for item in found]
+
+
+def parse_version(framework: str, text: str, where: str = "") -> str:
+    """A release of a framework, as its environment is named."""
+    try:
+        version = str(Version(text))
+    except InvalidVersion:
+        raise UsageError(f"{text!r}{where} is not a version.") from None
+    return FRAMEWORKS[framework].repacked.get(version, version)
 
 
 def parse_targets(texts: Iterable[str]) -> list[Spec]:
     """The targets asked for, each once, or else the default ones."""
-    return list(dict.fromkeys(map(Spec.parse, _items(texts) or DEFAULT_TARGETS)))
+    return list(dict.fromkeys(map(Spec.parse, items(texts) or DEFAULT_TARGETS)))
 
 
 def parse_ops(texts: Iterable[str]) -> list[str]:
@@ -147,16 +153,24 @@ def parse_ops(texts: Iterable[str]) -> list[str]:
             for alias in {name, name.rpartition(".")[2]} - set(OPS):
                 names.setdefault(alias, []).append(op.name)
     chosen = set()
-    for item in _items(texts):
-        if item.lower() not in names:
-            raise unknown("op", item, OPS)
-        chosen.update(names[item.lower()])
+    for item in items(texts):
+        name = item.lower().removesuffix("()").replace("-", "_")
+        for alias, framework in ALIASES.items():
+            name = re.sub(rf"^{framework}\.", f"{alias}.", name) if name not in names else name
+        if name not in names:
+            if not difflib.get_close_matches(name, names):
+                raise UsageError(f"Unknown op {item!r}. `opconform ops` lists them.")
+            raise unknown("op", item, names)
+        chosen.update(names[name])
     return [name for name in OPS if name in chosen]
 
 
 def parse_duration(text: str) -> float:
-    """Seconds, from a text such as 90s, 10m or 1.5h."""
-    match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([smh])", text.strip().lower())
-    if not match or not float(match[1]):
+    """Seconds, from a text such as 90s, 10 min, 1.5h or 1h30m."""
+    words = "s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?"
+    part = rf"(\d{{1,9}}(?:\.\d*)?|\.\d+) *({words}) *"
+    typed, units = text.strip().lower(), {"s": 1, "m": 60, "h": 3600, "d": 86400}
+    seconds = sum(float(number) * units[unit[0]] for number, unit in re.findall(part, typed))
+    if not re.fullmatch(f"(?:{part})+", typed) or not seconds:
         raise UsageError(f"Cannot read the duration {text!r}. Write it like 90s, 10m or 1.5h.")
-    return float(match[1]) * {"s": 1, "m": 60, "h": 3600}[match[2]]
+    return seconds

@@ -5,9 +5,12 @@ from typing import Any
 
 import msgspec
 
-from opconform.cells import Before
 from opconform.errors import UsageError
+from opconform.groups import Before
 from opconform_cases.dialects import Form
+from opconform_cases.judge import Judge
+from opconform_cases.op import Op
+from opconform_cases.stack import Stack
 
 MARK = "# opconform replay: "
 
@@ -39,12 +42,33 @@ def read(path: Path) -> Stored:
     try:
         if path.stat().st_size > _LARGEST_FILE:
             raise UsageError(f"{path} is over {_LARGEST_FILE >> 20} MB, so it is no reproducer.")
-        _, mark, rest = path.read_text("utf-8-sig").rpartition(MARK)
-        if not mark:
-            raise UsageError(f"{path} is no reproducer: it has no line that starts {MARK!r}.")
+        return parse(path.read_text("utf-8-sig"), path)
+    except (OSError, UnicodeError) as error:
+        raise UsageError(f"Cannot read the reproducer {path}: {error}") from error
+
+
+def parse(script: str, path: object) -> Stored:
+    """The case in the text of a reproducer. `path` names it in errors."""
+    _, mark, rest = script.rpartition(MARK)
+    if not mark:
+        raise UsageError(f"{path} is no reproducer: it has no line that starts {MARK!r}.")
+    try:
         stored = msgspec.json.decode(rest.partition("\n")[0], type=Stored)
-    except (OSError, UnicodeError, msgspec.DecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise UsageError(f"Cannot read the reproducer {path}: {error}") from error
     if stored.format != 1:
         raise UsageError(f"{path} has format {stored.format}, which needs a newer opconform.")
     return stored
+
+
+def admitted(op: Op[Any], case: dict[str, Any]) -> Stack:
+    """A stored case as a stack. Raises ValueError unless it is one input of `op`."""
+    try:
+        stack = Stack.from_json(case)
+        op.admit(stack)
+        Judge(op, stack)
+        if {len(array) for array in stack.arrays.values()} - {1}:
+            raise ValueError("it is not one input")
+    except (LookupError, TypeError, AttributeError, ArithmeticError) as error:
+        raise ValueError(repr(error)) from error
+    return stack

@@ -4,10 +4,8 @@ import contextlib
 import dataclasses
 import functools
 import os
-import signal
 import socket
 import subprocess
-import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -17,11 +15,12 @@ from opconform import environments, worker
 from opconform.errors import TargetError
 from opconform.releases import DIRTY_HEAP, FRAMEWORKS
 from opconform.session import Session, Worker
-from opconform.specs import Spec, without_home
+from opconform.specs import Spec
+from opconform.tether import Tether
 from opconform_cases.calls import bindings_for
 from opconform_cases.dialects import DIALECTS, Dialect
 from opconform_cases.op import Binding, Op
-from opconform_cases.outcomes import Returned
+from opconform_cases.outcomes import Returned, without_home
 
 _FILE_SETUP = """\
 import importlib.util
@@ -34,6 +33,10 @@ spec = importlib.util.spec_from_file_location(path.stem, path)
 ops = sys.modules.setdefault(path.stem, importlib.util.module_from_spec(spec))
 spec.loader.exec_module(ops)"""
 
+_PLATFORM = (
+    '"Python %d.%d.%d, NumPy %s, Linux on %s"'
+    ' % (*sys.version_info[:3], np.__version__, __import__("os").uname().machine)'
+)
 _GREETING_SECONDS = 60
 
 
@@ -44,6 +47,8 @@ class Target:
     id: str
     spec: Spec
     version: str
+    platform: str
+    """Its Python, its NumPy and its machine, for a bug report."""
     flushes_subnormals: bool
     functions: frozenset[str]
     """The names that a user's file defines."""
@@ -93,18 +98,24 @@ def started(
     Without `confirming`, a target gets only its sweeping worker.
     """
     with contextlib.ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="opconform-")))
+        tether = stack.enter_context(Tether())
+        held = stack.enter_context(contextlib.ExitStack())
         threads = stack.enter_context(ThreadPoolExecutor(len(specs)))
+        # Before the threads are waited for, since one may be waiting for an install or an import.
+        stack.callback(tether.cut)
         workers = stack.enter_context(contextlib.ExitStack())
 
         def start(index: int, spec: Spec) -> Target:
-            python = environments.interpreter(spec, announce)
+            python = held.enter_context(environments.interpreter(spec, tether, announce))
+
+            def launch(name: str, settings: Mapping[str, str]) -> Worker:
+                return workers.enter_context(_worker(spec, python, tether, name, settings))
+
             settings = FRAMEWORKS[spec.framework].sweeping
-            sweeping = workers.enter_context(_worker(spec, python, scratch / f"{index}", settings))
-            plain = sweeping
-            if settings and confirming:
-                plain = workers.enter_context(_worker(spec, python, scratch / f"{index}p", {}))
-            return _greet(spec, sweeping, plain)
+            sweeping = launch(f"{index}", settings)
+            return _greet(
+                spec, sweeping, launch(f"{index}p", {}) if settings and confirming else sweeping
+            )
 
         futures = [threads.submit(start, index, spec) for index, spec in enumerate(specs)]
         targets, failures = [], {}
@@ -118,8 +129,9 @@ def started(
 
 @contextlib.contextmanager
 def _worker(
-    spec: Spec, python: Path, folder: Path, settings: Mapping[str, str]
+    spec: Spec, python: Path, tether: Tether, name: str, settings: Mapping[str, str]
 ) -> Iterator[Worker]:
+    folder = tether.folder / name
     folder.mkdir()
     # A fork keeps only its own thread, so libraries must start none on import.
     threads = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
@@ -127,18 +139,17 @@ def _worker(
     environment = {**os.environ, **threads, **DIRTY_HEAP, **FRAMEWORKS[spec.framework].always}
     # A release is kept clear of PYTHONPATH. The user's own build is run as it is.
     program = [str(python), *(["-I"] if spec.version else []), worker.__file__]
-    with socket.socket(socket.AF_UNIX) as listener, (folder / "log").open("wb") as log:
+    with socket.socket(socket.AF_UNIX) as listener, (folder / "log").open("ab") as log:
         try:
             listener.bind(str(folder / "socket"))
             listener.listen(128)
-            process = subprocess.Popen(
+            process = tether.start(
                 [*program, str(listener.fileno()), str(folder), _setup(spec), _greeting(spec)],
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
                 env=environment | hidden | dict(settings),
                 pass_fds=[listener.fileno()],
-                start_new_session=True,
             )
         except OSError as error:
             raise TargetError(f"its worker cannot start: {error}") from error
@@ -147,23 +158,22 @@ def _worker(
             folder, spec.device == "gpu", FRAMEWORKS[spec.framework].compiling.get(spec.mode, 0.0)
         )
     finally:
-        # Closing its input tells the worker to end its children and itself.
+        # Closing its input tells the worker to end its children and itself. The tether is for
+        # one that does not listen.
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.communicate(timeout=1)
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
 
 
 def _greeting(spec: Spec) -> str:
-    """A call that halves the smallest normal number, and tells the version and a file's names."""
+    """A call that halves the smallest normal number, and tells versions and a file's names."""
     dialect = _dialect(spec)
     body = [
         'smallest = np.array([2.0**-126], "float32")',
         f"result = {dialect.tensor.format('smallest')} * 0.5",
     ]
     halve = dialect.function([], body).replace("def call", "def halve")
-    about = f'np.array(str({dialect.version})), np.array(" ".join(dir(globals().get("ops"))))'
+    names = '" ".join(dir(globals().get("ops")))'
+    about = f"*map(np.array, [str({dialect.version}), {_PLATFORM}, {names}])"
     return f"{halve}\ndef call():\n    return [{about}, *halve()[0]], {{}}"
 
 
@@ -173,6 +183,7 @@ def _greet(spec: Spec, sweeping: Worker, plain: Worker) -> Target:
     if not isinstance(outcome, Returned):
         where = " on the GPU" if spec.device == "gpu" else ""
         raise TargetError(f"its first call{where} failed: {outcome}")
-    version, names, half = (output.array().item() for output in outcome.outputs)
+    version, platform, names, half = (output.array().item() for output in outcome.outputs)
     functions = frozenset(names.split())
-    return Target(str(spec), spec, spec.version or version, half == 0, functions, sweeping, plain)
+    version = spec.version or version
+    return Target(str(spec), spec, version, platform, half == 0, functions, sweeping, plain)

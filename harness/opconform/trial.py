@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from opconform.prepared import request
 from opconform.session import Session
-from opconform.sweep import request
+from opconform_cases import stability
 from opconform_cases.calls import Call
 from opconform_cases.judge import Judge
 from opconform_cases.op import Op
@@ -46,3 +47,20 @@ def attempt(
     judge, calls = Judge(op, stack), calls[: len(outcomes)]
     judged = zip(calls, outcomes, judge.judge(calls, outcomes), strict=True)
     return [Trial(judge, *one) for one in judged]
+
+
+def repeat(
+    session: Session,
+    op: Op[Any],
+    stack: Stack,
+    calls: Sequence[Call],
+    seconds: float,
+    earlier: Sequence[tuple[Stack, Call]] = (),
+) -> tuple[Trial, list[Trial]]:
+    """Make a call once, and then as `attempt` does. Each later outcome is held to the first."""
+    (first,) = attempt(session, op, stack, calls[:1], seconds)
+    trials = attempt(session, op, stack, calls, seconds, earlier)
+    for judge, call, outcome, verdicts in trials:
+        both = [*first.verdicts, *verdicts]
+        verdicts += stability.repeated(judge, call.member, (first.outcome, outcome), both)
+    return first, trials

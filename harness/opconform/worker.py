@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import gc
 import os
 import pickle
 import resource
@@ -19,6 +20,7 @@ import select
 import signal
 import socket
 import sys
+import time
 import traceback
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -27,8 +29,12 @@ from typing import Any
 import numpy as np
 
 PROTOCOL = 4
+CANNOT_WRITE = 93
+"""The exit status of a child whose journal is full, which is no fault of its call."""
+
 _LARGEST_OUTPUT = 2**26
 _LONGEST_MESSAGE = 4000
+_LONGEST_NAME = 100
 
 _dtype_name = functools.lru_cache(maxsize=None)(str)
 
@@ -40,33 +46,57 @@ def encode(array: Any) -> tuple[str, tuple[int, ...], bytes | None]:
     return _dtype_name(array.dtype), array.shape, array.tobytes() if sendable else None
 
 
-def _decode(dtype: str, shape: tuple[int, ...], data: bytes, member: int | None) -> Any:
+def _decode(value: Any) -> Any:
+    if type(value) is not tuple:
+        return value
+    dtype, shape, data = value
     if dtype == "bfloat16":
         with contextlib.suppress(ImportError):
             import ml_dtypes  # noqa: F401  (teaches NumPy the name)
-    array = np.frombuffer(data, dtype).reshape(shape)
-    return array if member is None else array[member, ...]
+    return np.frombuffer(data, dtype).reshape(shape)
 
 
-def _attempt(function: Any, arrays: dict[str, Any], options: dict[str, Any], member: int) -> Any:
-    """The outputs or the error of one call, and whether it changed an array that it was given."""
-    given, originals, after = {}, {}, {}
+class _Caller:
+    """Makes the calls of one request, and keeps the CPU time spent inside them."""
+
+    def __init__(self, arrays: dict[str, Any], options: dict[str, Any]) -> None:
+        self._arrays, self._encoded = arrays, {**options, **arrays}
+        self._values: dict[str, Any] = {}
+        self.seconds = 0.0
+
+    def attempt(self, function: Any, member: int) -> Any:
+        """The outputs or the error of one call, and whether it changed an array it was given."""
+        given: dict[str, Any] = {}
+        originals, after = {}, {}
+        try:
+            code = function.__code__
+            for name in code.co_varnames[: code.co_argcount]:
+                if name not in self._values:
+                    self._values[name] = _decode(self._encoded[name])
+                value = self._values[name]
+                if type(value) is np.ndarray:
+                    originals[name] = value[member, ...] if name in self._arrays else value
+                    value = originals[name].copy()
+                given[name] = list(value) if type(value) is list else value
+            self.seconds -= time.process_time()
+            try:
+                outputs, after = function(**given)
+            finally:
+                self.seconds += time.process_time()
+            result: Any = [encode(output) for output in outputs]
+        except (Exception, SystemExit) as error:
+            message = str(error)[:_LONGEST_MESSAGE].encode(errors="backslashreplace").decode()
+            result = type(error).__name__[:_LONGEST_NAME], message
+        given.update(after)
+        return result, any(given[k].tobytes() != was.tobytes() for k, was in originals.items())
+
+
+def _append(journal: int, record: bytes) -> None:
     try:
-        code = function.__code__
-        for name in code.co_varnames[: code.co_argcount]:
-            value = arrays[name] if name in arrays else options[name]
-            if type(value) is tuple:
-                dtype, shape, data = value
-                originals[name] = _decode(dtype, shape, data, member if name in arrays else None)
-                value = originals[name].copy()
-            given[name] = list(value) if type(value) is list else value
-        outputs, after = function(**given)
-        result: Any = [encode(output) for output in outputs]
-    except (Exception, SystemExit) as error:
-        message = str(error)[:_LONGEST_MESSAGE].encode(errors="backslashreplace").decode()
-        result = type(error).__name__, message
-    now = {**given, **after}
-    return result, any(now[name].tobytes() != was.tobytes() for name, was in originals.items())
+        while record:
+            record = record[os.write(journal, record) :]
+    except OSError:
+        os._exit(CANNOT_WRITE)
 
 
 def _answer(connection: Connection, folder: Path, namespace: dict[str, Any]) -> None:
@@ -83,15 +113,18 @@ def _answer(connection: Connection, folder: Path, namespace: dict[str, Any]) -> 
         return namespace["call"]
 
     # A framework starts up on its first op, which must not count against the first case.
-    _attempt(compiled(namespace["GREETING"]), {}, {}, 0)
+    _Caller({}, {}).attempt(compiled(namespace["GREETING"]), 0)
     connection.send_bytes(str(os.getpid()).encode())
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
+            seconds = 0.0
             for arrays, options, calls in pickle.loads(connection.recv_bytes()):
+                caller = _Caller(arrays, options)
                 for member, source in calls:
-                    outcome = _attempt(compiled(source), arrays, options, member)
-                    os.write(journal, pickle.dumps(outcome, PROTOCOL))
-            connection.send_bytes(b"done")
+                    outcome = caller.attempt(compiled(source), member)
+                    _append(journal, pickle.dumps(outcome, PROTOCOL))
+                seconds += caller.seconds
+            connection.send_bytes(str(seconds).encode())
 
 
 def _fork(connection: Connection, folder: Path, namespace: dict[str, Any], others: Any) -> int:
@@ -132,7 +165,9 @@ def _serve(listener: socket.socket, folder: Path, namespace: dict[str, Any]) -> 
             for pid in list(children):
                 ended, status = os.waitpid(pid, os.WNOHANG)
                 if ended:
-                    (folder / f"{pid}.status").write_text(str(status))
+                    # Nobody asks after a child whose session has closed.
+                    if (folder / f"{pid}.journal").exists():
+                        (folder / f"{pid}.status").write_text(str(status))
                     children.pop(pid).close()
     for pid in children:
         os.kill(pid, signal.SIGKILL)
@@ -150,6 +185,8 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     namespace = {"np": np, "sys": sys, "GREETING": greeting}
     exec(setup, namespace)
+    # A collection in a child would otherwise walk, and so copy, all that the import made.
+    gc.freeze()
     _serve(socket.socket(fileno=int(descriptor)), Path(folder), namespace)
     # Unloading a framework takes a second and achieves nothing.
     os._exit(0)

@@ -1,8 +1,33 @@
 """What a run found. `results.json` is this model, and docs/formats.md describes it."""
 
-from msgspec import Struct
+import math
+from typing import Annotated
+
+from msgspec import Meta, Struct
 
 FORMAT = 1
+
+NOT_DEFECTS = ("undecided", "unsupported", "differs", "conforms")
+KINDS = (
+    *("crash", "hang", "nondeterministic", "wrong_value", "wrong_shape", "wrong_dtype"),
+    *("missing_error", "unexpected_error", "inaccurate", "wrong_message", *NOT_DEFECTS),
+)
+"""The verdicts, worst first."""
+
+Kind = Annotated[str, Meta(pattern=rf"\A({'|'.join(KINDS)})\Z")]
+Count = Annotated[int, Meta(ge=0, le=2**62)]
+
+_MOST_POINTS = 1000
+
+
+def level_of(figure: float) -> int:
+    """An error as a byte: 128 at its limit, and 10 more for each factor of ten."""
+    return round(128 + 10 * math.log10(min(max(figure, 10**-12.7), 10**12.7)))
+
+
+def figure_of(level: int) -> float:
+    """The reverse."""
+    return float(10 ** ((level - 128) / 10))
 
 
 class Target(Struct):
@@ -14,18 +39,57 @@ class Target(Struct):
     mode: str
     device: str
     flushes_subnormals: bool = False
+    platform: str = ""
 
 
 class Remark(Struct):
     """Cases that neither conform nor show a defect, for one reason."""
 
-    kind: str
+    kind: Kind
     binding: str
     says: str
     cause: str
-    count: int
+    count: Count
     error: str = ""
     """One of their errors, if they raised."""
+
+
+class Usage(Struct):
+    """One binding, called on a plain input."""
+
+    binding: str
+    call: str
+    given: str
+    outputs: list[str]
+    """What it returns, in its own order and by the reference's names."""
+    came: list[str]
+    adapter: str
+    """The source that makes the reference's outputs of its own, if they differ."""
+    departures: list[str]
+
+
+class Axis(Struct):
+    """What varies along one direction of a chart."""
+
+    name: str
+    values: Annotated[list[float], Meta(min_length=1, max_length=_MOST_POINTS)]
+
+
+class Chart(Struct):
+    """The error of one binding over a regular grid of inputs."""
+
+    dtype: str
+    binding: str
+    across: Axis
+    up: Axis | None
+    levels: list[bytes]
+    """A row for each value of `up`. Zero stands for a point that got no figure."""
+    note: str = ""
+
+    def __post_init__(self) -> None:
+        rows = len(self.up.values) if self.up else 1
+        if [len(row) for row in self.levels] != [len(self.across.values)] * rows:
+            raise ValueError("a chart does not fit its axes")
 
 
 class Cell(Struct):
@@ -33,12 +97,12 @@ class Cell(Struct):
 
     target: str
     op: str
-    cases: int
+    cases: Count
     valid: int
     """How many of the cases are well-formed."""
     structures: int
     """How many stacks they came in. The cases of one stack share shapes, dtype and options."""
-    verdicts: dict[str, int]
+    verdicts: dict[Kind, Count]
     """Each case counts once, under its worst verdict."""
     bindings: dict[str, int]
     dtypes: dict[str, int]
@@ -50,6 +114,16 @@ class Cell(Struct):
     """What a reader must know to weigh the tally."""
     ill_formed: dict[str, int] = {}
     """How many of each binding's cases break a rule."""
+    reached: dict[str, dict[str, int]] = {}
+    """Cases by rank, and by each option that is a word."""
+    missed: dict[str, list[str]] = {}
+    """The dtypes, rules, ranks and options that no case had."""
+    support: dict[str, dict[Kind, Count]] = {}
+    """The well-formed cases of each dtype, by verdict."""
+    usages: list[Usage] = []
+    charts: list[Chart] = []
+    trails: list[str] = []
+    """Each is a packed `Trail`."""
 
 
 class Grid(Struct):
@@ -92,13 +166,13 @@ class Finding(Struct):
     target: str
     op: str
     binding: str
-    kind: str
+    kind: Kind
     status: str
     summary: str
     reproducer: str
     check: str
     cause: str
-    count: int
+    count: Count
     bindings: list[str]
     example: Example
     script: str
@@ -123,7 +197,7 @@ class Disagreement(Struct):
     rule: str
     """The rule that their inputs break, if any."""
     sides: list[Side]
-    count: int
+    count: Count
 
 
 class Gone(Struct):
@@ -156,3 +230,4 @@ class Results(Struct):
     findings: list[Finding]
     gate: Gate | None = None
     disagreements: list[Disagreement] = []
+    notes: list[str] = []

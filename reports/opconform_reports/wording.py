@@ -2,35 +2,54 @@
 
 import collections
 import difflib
+import functools
 import re
 from collections.abc import Iterable
 
-from opconform_reports.model import Cell, Finding, Results
+from opconform_reports.model import NOT_DEFECTS, Cell, Finding, Results
 
-KINDS = {
-    "crash": "crash",
-    "hang": "hang",
-    "nondeterministic": "nondeterministic",
-    "wrong_value": "wrong value",
-    "wrong_shape": "wrong shape",
-    "wrong_dtype": "wrong dtype",
-    "missing_error": "missing error",
-    "unexpected_error": "unexpected error",
-    "inaccurate": "inaccurate",
-    "wrong_message": "wrong message",
-    "undecided": "undecided",
-    "unsupported": "unsupported",
-    "differs": "differs",
-    "conforms": "conforms",
-}
-NOT_DEFECTS = ("conforms", "differs", "unsupported", "undecided")
+LONGEST_TEXT = 5_000
 
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff\ufffe\uffff]")
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 
 
 def printable(text: str) -> str:
     """`text` with control characters spelt out, so that they cannot act on a screen or a parser."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def bounded(text: str) -> str:
+    """`text` made printable, and cut if it is very long."""
+    return printable(text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]}…")
+
+
+def kind(name: str) -> str:
+    """A verdict in words."""
+    return name.replace("_", " ")
+
+
+def number(value: float) -> str:
+    """A number with few digits, unless they are what keeps it from 1."""
+    text = f"{value:.2g}" if not 0.99 < abs(value) < 1 else f"{value:.8g}"
+    return f"{float(text):g}" if 1 <= abs(value) < 1e4 else re.sub(r"e\+?(-?)0?", r"e\1", text)
+
+
+def targets(ids: Iterable[str]) -> str:
+    """A list of targets in which a framework's name stands once for its releases."""
+    names, last = [], None
+    for one in ids:
+        framework, equals, release = one.partition("==")
+        names.append(release if equals and framework == last else one)
+        last = framework if equals else None
+    return ", ".join(names)
+
+
+@functools.lru_cache(maxsize=4096)
+def skeleton(message: str) -> str:
+    """A message without its numbers and shapes, which is the same for all inputs that get it."""
+    return re.sub(r"[\[(][-\d, ?]*[\])]|-?\d[\d.e+-]*", "#", message[:LONGEST_TEXT])
 
 
 def count(number: int, noun: str) -> str:
@@ -48,18 +67,23 @@ def by_id(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
 
 def shares(cells: Iterable[Cell]) -> dict[str, int]:
     """How many cases conform, show a defect, and so on."""
-    totals = dict.fromkeys(("conforms", "defect", *NOT_DEFECTS[1:]), 0)
+    totals = dict.fromkeys(("conforms", "defect", "differs", "unsupported", "undecided"), 0)
     for cell in cells:
-        for kind, number in cell.verdicts.items():
-            totals[kind if kind in NOT_DEFECTS else "defect"] += number
+        for name, cases in cell.verdicts.items():
+            totals[name if name in NOT_DEFECTS else "defect"] += cases
     return totals
+
+
+def has_baseline(results: Results) -> bool:
+    """Whether its findings were told apart as new and known."""
+    return bool(results.gate) or any(finding.status != "new" for finding in results.findings)
 
 
 def totals(results: Results) -> str:
     """The size of a run in one sentence."""
     tally = shares(results.cells)
     found = count(len(by_id(results.findings)), "finding")
-    if results.gate:
+    if has_baseline(results):
         new = len(by_id(finding for finding in results.findings if finding.status == "new"))
         found += f", {new or 'none'} of them new,"
     return (
@@ -85,9 +109,10 @@ def gate_lines(results: Results) -> list[str]:
     return [*results.gate.notes, *gone]
 
 
+@functools.lru_cache(maxsize=4096)
 def word_diff(text: str, other: str) -> list[tuple[str, bool]]:
     """`text` in runs of words, each with whether `other` lacks it."""
-    words, theirs = text.split(), other.split()
+    words, theirs = (one[:LONGEST_TEXT].split()[:300] for one in (text, other))
     matcher = difflib.SequenceMatcher(None, theirs, words, autojunk=False)
     return [
         (" ".join(words[start:end]), tag != "equal")

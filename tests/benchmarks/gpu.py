@@ -10,7 +10,7 @@ import timeit
 import numpy as np
 
 import opconform_reference as ref
-from opconform.sweep import gpu_problem
+from opconform.pool import gpu_problem
 
 
 def workloads():

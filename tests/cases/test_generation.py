@@ -6,7 +6,8 @@ import json
 import numpy as np
 import pytest
 
-from opconform.sweep import Draw, request
+from opconform.draws import Draw
+from opconform.prepared import request
 from opconform_cases import matrices, simplify
 from opconform_cases.calls import bindings_for, deal
 from opconform_cases.dialects import DIALECTS

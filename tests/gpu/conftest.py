@@ -9,7 +9,7 @@ from support import execute
 @functools.cache
 def _problem():
     # Asked in another process, since one that has started CUDA cannot fork workers.
-    program = "from opconform.sweep import gpu_problem; print(gpu_problem())"
+    program = "from opconform.pool import gpu_problem; print(gpu_problem())"
     return execute(sys.executable, "-c", program).stdout.strip()
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from opconform.sweep import Draw
+from opconform.draws import Draw
 from opconform_cases.judge import Judge
 from opconform_cases.ops import OPS
 from opconform_cases.stack import by_name

@@ -9,6 +9,7 @@ from opconform_cases.devices import Device
 from opconform_cases.dtypes import LIMITS, NAMES, REAL, NDArray
 from opconform_cases.op import Binding, Check, Departure, Layout, Op, Role, named
 from opconform_cases.stack import Case
+from opconform_cases.surveys import Axis, plane, spread
 from opconform_reference import betainc
 from opconform_reference.beta import betainc_shape
 from opconform_reference.beta_density import beta_factor
@@ -146,6 +147,12 @@ OP = Op(
         )
         for one, other in ("ab", "ax", "bx")
     },
+    survey=plane(
+        Axis("a", spread(1e-3, 1e9)),
+        Axis("b", spread(1e-3, 1e9)),
+        lambda a, b: {"a": a, "b": b, "x": a / (a + b)},
+        "x is the mean, a / (a + b).",
+    ),
     bindings=[
         *_tensorflow(versions="<2.22.dev0"),
         # Its eager kernel gives the limits from here on, so the other modes must too.

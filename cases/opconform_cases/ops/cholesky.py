@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from opconform_cases import cholesky_measures as measures
-from opconform_cases import matrices, shared, wordings
+from opconform_cases import matrices, shared, surveys, wordings
 from opconform_cases.devices import Device
 from opconform_cases.dtypes import INEXACT, NAMES, REAL, NDArray
 from opconform_cases.measures import finite, norm1, rounding, unit
@@ -129,6 +129,7 @@ OP = Op(
         "square": wordings.MESSAGES["square"],
         "positive_definite": (r"not positive.definite|decomposition was not successful",),
     },
+    survey=surveys.conditioning,
     bindings=[
         Binding("tf.linalg.cholesky", ("input",), dtypes=_TF),
         Binding("tf.raw_ops.Cholesky", keywords=named("input"), dtypes=_TF),

@@ -2,12 +2,14 @@
 
 from opconform_cases import pointwise, shared
 from opconform_cases.points import Arguments
+from opconform_cases.surveys import curve, mirrored, spread
 from opconform_reference import digamma
 
 OP = pointwise.function(
     digamma,
     Arguments,
     budget=50,
+    survey=curve(mirrored([x + x / 1024 for x in spread(1e-4, 1e4, 60)])),
     bindings=[
         *pointwise.tensorflow("digamma", "Digamma", "x", half=True),
         *pointwise.mxnet("digamma", shared.MX2),

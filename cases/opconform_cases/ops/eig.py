@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from opconform_cases import shared, spectra, wordings
+from opconform_cases import shared, spectra, surveys, wordings
 from opconform_cases.dense import Slow
 from opconform_cases.matrices import general
 from opconform_cases.op import Check, Op, Role
@@ -52,5 +52,6 @@ OP = Op(
     refusal=shared.refusal_unless("ordinary"),
     lists_every_rule=True,
     messages=wordings.of("rank", "square", "finite"),
+    survey=surveys.conditioning,
     bindings=spectra.general_bindings("eig", compute_v=True),
 )

@@ -1,6 +1,6 @@
 """eigh: eigenvalues and eigenvectors of Hermitian matrices, reading one triangle."""
 
-from opconform_cases import shared, spectra, wordings
+from opconform_cases import shared, spectra, surveys, wordings
 from opconform_cases.dense import Symmetric, symmetric
 from opconform_cases.dtypes import REAL
 from opconform_cases.op import Binding, Op, Role
@@ -29,6 +29,7 @@ OP = Op(
     refusal=shared.refusal_unless("ordinary"),
     lists_every_rule=True,
     messages=wordings.of("rank", "square", "finite"),
+    survey=surveys.conditioning,
     bindings=[
         *spectra.hermitian_bindings("eigh"),
         Binding(

@@ -2,12 +2,14 @@
 
 from opconform_cases import pointwise
 from opconform_cases.points import Signed
+from opconform_cases.surveys import curve, mirrored, spread
 from opconform_reference import erf
 
 OP = pointwise.function(
     erf,
     Signed,
     budget=50,
+    survey=curve(mirrored(spread(1e-4, 30, 60))),
     bindings=[
         *pointwise.tensorflow("erf", "Erf", "x", half=True),
         *pointwise.mxnet("erf"),

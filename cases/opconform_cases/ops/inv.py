@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from opconform_cases import shared, systems, wordings
+from opconform_cases import shared, surveys, systems, wordings
 from opconform_cases.dense import Dense
 from opconform_cases.devices import Device
 from opconform_cases.dtypes import INEXACT, REAL
@@ -44,6 +44,7 @@ OP = Op(
     refusal=systems.refusal,
     lists_every_rule=True,
     messages=wordings.of("rank", "square", "singular"),
+    survey=surveys.conditioning,
     bindings=[
         Binding("tf.linalg.inv", ("input", "adjoint"), dtypes=TF_FLOATS, departures=_GARBAGE),
         Binding(

@@ -13,6 +13,7 @@ from opconform_cases.op import Binding, Op, Role
 from opconform_cases.points import SIZES, Arguments
 from opconform_cases.recipes import choice, length
 from opconform_cases.stack import Case, Stack
+from opconform_cases.surveys import Axis, plane, spread
 from opconform_reference import digamma, lbeta, lgamma
 from opconform_reference.gamma import lbeta_shape
 
@@ -67,6 +68,11 @@ OP = Op(
     checks=pointwise.checks(200, exact_special.lbeta, _row),
     classify=lambda case, where: pointwise.traits(_row(case, where)),
     messages=wordings.of(rank=(r"Invalid reduction dimension",)),
+    survey=plane(
+        Axis("x[0]", spread(1e-3, 1e9)),
+        Axis("x[1]", spread(1e-3, 1e9)),
+        lambda *x: {"x": np.stack(x, axis=-1)},
+    ),
     bindings=[
         Binding("tf.math.lbeta", ("x",), dtypes=REAL),
         *pointwise.scipy(

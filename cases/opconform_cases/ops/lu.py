@@ -3,7 +3,7 @@
 import dataclasses
 
 from opconform_cases import lu_measures as measures
-from opconform_cases import matrices, shared, wordings
+from opconform_cases import matrices, shared, surveys, wordings
 from opconform_cases.dtypes import INEXACT, NAMES
 from opconform_cases.measures import plainly_singular
 from opconform_cases.op import Binding, Check, Departure, Layout, Op, Refusal, Role, named
@@ -34,11 +34,10 @@ def layout(case: Case) -> Layout:
 
 def refusal(case: Case) -> Refusal:
     a = case["input"]
-    if not a.size or measures.safely_invertible(a).all():
-        return Refusal.WRONG
     # Whether an infinity leads to a NaN pivot depends on the order of elimination.
-    plain = plainly_singular(a) | (a != a).any()
-    return Refusal.RIGHT if plain.any() else Refusal.ROUNDING
+    if a.size and (plainly_singular(a).any() or (a != a).any()):
+        return Refusal.RIGHT
+    return Refusal.ROUNDING if a.size and not measures.safely_invertible(a).all() else Refusal.WRONG
 
 
 def _lapack_takes(case: Case) -> bool:
@@ -117,6 +116,7 @@ OP = Op(
         "singular": (r"Input is not invertible",),
         "index_dtype": (r"Value for attr 'output_idx_type'",),
     },
+    survey=surveys.conditioning,
     bindings=[
         Binding("tf.linalg.lu", ("input",), named("output_idx_type"), dtypes=_DTYPES),
         Binding("tf.raw_ops.Lu", keywords=named("input", "output_idx_type"), dtypes=_DTYPES),

@@ -7,6 +7,7 @@ import numpy as np
 from opconform_cases import pointwise
 from opconform_cases.points import Pairs
 from opconform_cases.recipes import choice
+from opconform_cases.surveys import Axis, plane, spread
 from opconform_reference import polygamma
 
 
@@ -24,6 +25,7 @@ OP = pointwise.function(
     budget=50,
     # The documentation says only that the order must be a whole number.
     is_open=lambda a, x: (a < 0) | (a != np.floor(a)) | np.isinf(a) | np.isinf(x),
+    survey=plane(Axis("x", spread(1e-3, 1e5)), Axis("a", range(25))),
     bindings=[
         *pointwise.tensorflow("polygamma", "Polygamma", "ax", half=False),
         *pointwise.scipy("polygamma", "ax"),

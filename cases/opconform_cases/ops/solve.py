@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 
-from opconform_cases import shared, systems, wordings
+from opconform_cases import shared, surveys, systems, wordings
 from opconform_cases.dense import System
 from opconform_cases.devices import Device
 from opconform_cases.dtypes import INEXACT, REAL
@@ -64,6 +64,7 @@ OP = Op(
     value_rules=("singular",),
     refusal=systems.refusal,
     messages=wordings.of("rank", "square", "rhs_rows", "batch", "singular"),
+    survey=surveys.conditioning,
     bindings=[
         Binding("tf.linalg.solve", (*_BOTH, "adjoint"), dtypes=TF_FLOATS),
         Binding("tf.raw_ops.MatrixSolve", keywords=named(*_BOTH, "adjoint"), dtypes=TF_FLOATS),

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 
-from opconform_cases import shared, spectra, wordings
+from opconform_cases import shared, spectra, surveys, wordings
 from opconform_cases.dense import Oblong
 from opconform_cases.dtypes import INEXACT, REAL
 from opconform_cases.matrices import general
@@ -71,6 +71,7 @@ OP = Op(
     refusal=shared.refusal_unless("ordinary"),
     lists_every_rule=True,
     messages=wordings.of("rank", "finite"),
+    survey=surveys.conditioning,
     bindings=[
         Binding("tf.linalg.svd", ("tensor", *_OPTIONS), dtypes=INEXACT),
         _RAW(when=lambda case: case["compute_uv"]),

@@ -8,6 +8,7 @@ from opconform_cases import pointwise
 from opconform_cases.dtypes import NDArray
 from opconform_cases.points import SIZES, Pairs
 from opconform_cases.recipes import choice
+from opconform_cases.surveys import Axis, plane, spread
 from opconform_reference import zeta
 
 
@@ -31,6 +32,7 @@ OP = pointwise.function(
     Powers,
     budget=50,
     is_open=is_open,
+    survey=plane(Axis("q", spread(1e-3, 1e5)), Axis("x", spread(1.01, 100))),
     bindings=[
         *pointwise.tensorflow("zeta", "Zeta", "xq", half=False),
         *pointwise.scipy("zeta", "xq"),

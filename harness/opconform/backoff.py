@@ -1,0 +1,69 @@
+"""Making fewer of the calls that are known to crash or hang."""
+
+import collections
+import dataclasses
+from collections.abc import Sequence
+
+from opconform.prepared import Made, Prepared
+from opconform_cases.calls import Call
+from opconform_cases.op import Binding
+from opconform_cases.outcomes import Crashed, Hung
+
+# A crash costs about as much as this many calls. Only speed rests on these rough figures.
+_COST = 2_000
+_KNOWN_AFTER = 3
+_LEAST_SHARE = 1 / 200
+_LIKELY = 0.2
+
+
+@dataclasses.dataclass
+class _Risk:
+    calls: int = 0
+    failures: int = 0
+    credit: float = 0.0
+
+    def allowance(self, calls: int) -> int:
+        """How many of a stack's calls to make, so that failures cost about as much as the rest."""
+        if self.failures < _KNOWN_AFTER:
+            return calls
+        rate = self.failures / self.calls
+        self.credit += max(1 / (1 + _COST * rate), _LEAST_SHARE)
+        if self.credit < 1:
+            return 0
+        self.credit -= 1
+        return 1 if rate > _LIKELY else calls
+
+
+class Backoff:
+    """What one job has learnt of one op on one target, by binding, dtype and input class."""
+
+    def __init__(self) -> None:
+        self._risks: dict[tuple[Binding, str, str], _Risk] = collections.defaultdict(_Risk)
+        self._failing: set[tuple[Binding, str]] = set()
+
+    def _risk(self, one: Prepared, binding: Binding) -> _Risk | None:
+        way = binding, one.stack.dtype
+        return self._risks[*way, one.input_class] if way in self._failing else None
+
+    def thinned(self, one: Prepared, calls: Sequence[Call]) -> Sequence[Call]:
+        """Those of `calls` that are worth making."""
+        if not self._failing:
+            return calls
+        left = collections.Counter(call.binding for call in calls)
+        for binding in left:
+            if risk := self._risk(one, binding):
+                left[binding] = risk.allowance(left[binding])
+        kept = []
+        for call in calls:
+            left[call.binding] -= 1
+            kept += [call] * (left[call.binding] >= 0)
+        return kept
+
+    def learn(self, made: Made) -> None:
+        """Count what came of some calls."""
+        for call, outcome in zip(made.calls, made.outcomes, strict=False):
+            if failed := type(outcome) in (Crashed, Hung):
+                self._failing.add((call.binding, made.one.stack.dtype))
+            if self._failing and (risk := self._risk(made.one, call.binding)):
+                risk.calls += 1
+                risk.failures += failed

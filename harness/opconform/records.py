@@ -1,0 +1,95 @@
+"""What a sweep brings back."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from opconform_cases.calls import Call
+from opconform_cases.dialects import Form
+from opconform_cases.op import Op
+from opconform_cases.outcomes import Outcome, Raised, Returned, Verdict
+from opconform_cases.recipes import Recipe
+from opconform_cases.stack import Stack
+
+Source = Recipe | Stack
+"""Where a stack comes from: a recipe, or a pinned case as it is."""
+
+Key = tuple[bytes, int, Form]
+"""An input's fingerprint, a binding's place in its op, and a form: what makes a call distinct."""
+
+_READABLE_BYTES = 256
+
+
+class Record(NamedTuple):
+    """One call and its verdicts."""
+
+    key: Key
+    member: int
+    verdicts: list[Verdict]
+    error: str = ""
+    """The type and normalised message, if the call raised."""
+    outcome: Outcome | None = None
+    """What came of a call that neither raised nor conformed, without any large values."""
+
+    @classmethod
+    def of(cls, key: Key, member: int, verdicts: list[Verdict], outcome: Outcome) -> "Record":
+        """Keep of `outcome` what a report may show."""
+        if isinstance(outcome, Raised):
+            return cls(key, member, verdicts, str(outcome))
+        if not verdicts or all(verdict.kind == "conforms" for verdict in verdicts):
+            return cls(key, member, verdicts)
+        if isinstance(outcome, Returned):
+            small = [
+                output._replace(data=None) if len(output.data or b"") > _READABLE_BYTES else output
+                for output in outcome.outputs
+            ]
+            outcome = Returned(small, outcome.changed_input)
+        return cls(key, member, verdicts, "", outcome)
+
+    def call(self, op: Op[Any]) -> Call:
+        """The call that was made."""
+        return Call(self.member, op.all_bindings[self.key[1]], self.key[2])
+
+
+class About(NamedTuple):
+    """What is known of a stack whoever gets it."""
+
+    name: str
+    """A hash of all its members."""
+    dtype: str
+    rule: str
+    """The rule that its form breaks, if any."""
+    weight: int
+    text: str
+    """Its shapes and options."""
+    traits: tuple[tuple[str, str], ...]
+    """Its rank, and the options that are words."""
+    is_empty: bool
+    can_recur: bool
+
+
+class Swept(NamedTuple):
+    """What one target made of one stack."""
+
+    place: int
+    """The stack's place among the lot's sources."""
+    about: About
+    digest: str
+    """Changes if the inputs, the calls dealt or the names of the op's checks change."""
+    records: list[Record]
+    again: bool = False
+    """Whether these calls were made before. Then they hold only what is new, and are no cases."""
+
+
+class Harvest(NamedTuple):
+    """What one target made of a lot."""
+
+    sources: Sequence[Source]
+    swept: list[Swept]
+
+
+class Counted(NamedTuple):
+    """The calls of one stack that a cell took as cases."""
+
+    source: Source
+    about: About
+    records: list[Record]

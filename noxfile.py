@@ -64,6 +64,28 @@ def bench(session: nox.Session) -> None:
 
 
 @nox.session
+def guidance(session: nox.Session) -> None:
+    """The CPU time to each planted fault, guided beside unguided."""
+    _install(session)
+    session.run("python", "tests/benchmarks/guidance.py", *session.posargs)
+
+
+@nox.session
+def commands(session: nox.Session) -> None:
+    """The time and the peak memory of each command, at two sizes."""
+    _install(session)
+    session.run("python", "tests/benchmarks/commands.py", *session.posargs)
+
+
+@nox.session(python=["3.11", "3.12", "3.13"])
+@nox.parametrize("resolution", ["highest", "lowest-direct"])
+def versions(session: nox.Session, resolution: str) -> None:
+    """The tests under each Python, with the newest and the oldest dependencies that we declare."""
+    session.install("--editable", ".[dev]", env={"UV_RESOLUTION": resolution})
+    session.run("pytest", "--numprocesses=2", "--dist=loadgroup", *session.posargs)
+
+
+@nox.session
 def accuracy(session: nox.Session) -> None:
     """The reference's errors by Arb, beside SciPy's, TensorFlow's and LAPACK's."""
     _install(session)

@@ -20,11 +20,28 @@ def modes_run(tmp_path_factory):
     return out
 
 
+@pytest.fixture(scope="session")
+def releases_run(tmp_path_factory):
+    """The folder of one run on three releases of TensorFlow."""
+    out = tmp_path_factory.mktemp("releases")
+    options = ("--op=betainc,cholesky,matrix_diag", "--cases=1200", "--max-dim=4", "--timeout=1s")
+    opconform("run", "--target=tf==2.12.1,tf==2.18.1,tf", *options, "--out", out)
+    return out
+
+
 def pytest_addoption(parser):
+    parser.addoption("--kills", type=int, default=3, help="how often to kill a campaign")
     parser.addoption("--every-fault", action="store_true", help="plant all faults, not a quarter")
 
 
-_COSTLY_FIXTURES = ("default_run", "modes_run", "in_file", "in_tensorflow", "written")
+_COSTLY_FIXTURES = (
+    "default_run",
+    "modes_run",
+    "releases_run",
+    "in_file",
+    "in_tensorflow",
+    "written",
+)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -42,6 +42,8 @@ class Dialect:
     unsupported: str
     """Matches "Type: message" of an error that says that a dtype or an option is not there."""
     dtype: str = "{}"
+    bfloat16: str = ""
+    """After `setup`, makes that name stand for the dtype that the framework takes."""
     wait: str = ""
     """Waits for a call that runs in the background."""
     forms: tuple[Form, ...] = ("python", "numpy")
@@ -131,6 +133,8 @@ TENSORFLOW = Dialect(
     fetch="{}.numpy()",
     unsupported=_TF_UNSUPPORTED,
     dtype="tf.as_dtype({})",
+    # Up to 2.12 it has a bfloat16 of its own, and its import can give the name to another.
+    bfloat16='np.sctypeDict["bfloat16"] = tf.bfloat16.as_numpy_dtype',
     forms=("python", "numpy", "tensor"),
     converting=("tf.linalg.",),
     pullback=wrappers.TF_PULLBACK,

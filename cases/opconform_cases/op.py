@@ -9,6 +9,7 @@ from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar, get_args
 
 import numpy as np
 
+from opconform_cases.costs import COSTS
 from opconform_cases.devices import Device
 from opconform_cases.dialects import DIALECTS, Dialect, Form
 from opconform_cases.dtypes import NDArray
@@ -257,8 +258,7 @@ class Op(Generic[R]):
 
     def cases_in(self, mode: str) -> int:
         """How many cases a default run gives a target. A trace or a compilation is costly."""
-        most = {"graph": 2_000, "xla": 2_000 if self.cases >= 5_000 else 400}
-        return min(self.cases, most.get(mode, self.cases))
+        return int(min(self.cases, COSTS[mode].most_cases[self.cases >= 5_000]))
 
     def admit(self, stack: Stack) -> None:
         """Raise ValueError unless a stored `stack` has the arguments of this op."""

@@ -1,4 +1,4 @@
-"""Making fewer of the calls that are known to crash or hang."""
+"""Making fewer of the calls that can teach little: known crashes, and familiar classes."""
 
 import collections
 import dataclasses
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from opconform.prepared import Made, Prepared
 from opconform_cases.calls import Call
+from opconform_cases.dtypes import range_classes
 from opconform_cases.op import Binding
 from opconform_cases.outcomes import Crashed, Hung
 
@@ -14,6 +15,8 @@ _COST = 2_000
 _KNOWN_AFTER = 3
 _LEAST_SHARE = 1 / 200
 _LIKELY = 0.2
+# One stack of a class in this many runs at least, and in fewer for each such weight.
+_RAREST, _HEAVY = 8, 400
 
 
 @dataclasses.dataclass
@@ -67,3 +70,23 @@ class Backoff:
             if self._failing and (risk := self._risk(made.one, call.binding)):
                 risk.calls += 1
                 risk.failures += failed
+
+
+class Variety:
+    """Passes over most stacks of common or costly classes, so that others come up sooner."""
+
+    def __init__(self) -> None:
+        self._met: collections.Counter[int] = collections.Counter()
+        self._total = 0
+
+    def wants(self, one: Prepared) -> bool:
+        """Whether to run a stack. Its class is its dtype, ranks, rough size, range and options."""
+        stack, about = one.stack, one.about
+        sizes = [(a.ndim, a.shape[-1].bit_length()) for a in stack.arrays.values()][:1]
+        traits = about.dtype, about.rule, about.traits, *stack.options, *sizes
+        name = hash((*traits, *range_classes(stack.case())))
+        self._met[name] += 1
+        self._total += 1
+        common = 2 * self._met[name] * len(self._met) / self._total if sizes else 1
+        every = min(max(round(common), about.weight // _HEAVY, 1), _RAREST)
+        return (self._met[name] - 1) % every == 0

@@ -22,6 +22,7 @@ from opconform_cases.outcomes import SEVERITY, Verdict, worst
 _MOST = {"crash": (400, 0.6), "hang": (80, 0.02)}
 # A cell's inputs have run out when this many lots in a row bring almost nothing new.
 _BARREN_LOTS = 6
+_RIGHT = ("conforms", "differs", "undecided")
 
 
 class Remark(NamedTuple):
@@ -122,7 +123,8 @@ class Cell:
             if filed:
                 self._note(sources, swept, record, filed, kind)
                 kind = "unsupported" if any(v.check == "support" for v, _ in filed) else kind
-            if not about.rule:
+            # An empty input, or one that is rightly refused, says nothing for its dtype.
+            if not about.rule and not (kind in _RIGHT and (record.error or about.is_empty)):
                 self.support[about.dtype, kind] += 1
         counted = Counted(sources[-1], about, records)
         if records:

@@ -6,6 +6,7 @@ its work to that, so Dask's threads share no state, and nothing that is started 
 
 import contextlib
 import importlib.metadata
+import logging
 import multiprocessing
 import os
 import pickle
@@ -14,7 +15,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Executor, Future
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, NamedTuple
 
@@ -23,7 +24,7 @@ from opconform.pool import Machine, T_co, Work, machine
 from opconform.specs import Spec
 from opconform.targets import Target
 
-_CONNECT_SECONDS = 20
+_CONNECT_SECONDS = 10
 _RECOUNT_SECONDS = 3
 _RETRIES = 2
 # A client that is killed cannot say that it is done.
@@ -116,9 +117,8 @@ def _finish(run: str) -> None:
 class Cluster:
     """The jobs of a cluster. The first worker to answer tells which targets can run."""
 
-    def __init__(self, client: Any, order: _Order) -> None:
-        self._client, self._order = client, order
-        self._executor = client.get_executor(pure=False, retries=_RETRIES)
+    def __init__(self, client: Any, executor: Executor, order: _Order) -> None:
+        self._client, self._executor, self._order = client, executor, order
         self._size, self._counted = 1, 0.0
         self.targets: list[Target] = []
         self.failures: dict[str, str] = {}
@@ -171,18 +171,29 @@ def cluster(
         raise UsageError(
             "--scheduler needs Dask, which opconform's extra `cluster` has."
         ) from error
+    # It logs a traceback for each failure that it also raises.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    try:
+        distributed.comm.get_address_host_port(address)
+    except (ValueError, NotImplementedError):
+        raise UsageError(
+            f"Cannot read the address {address!r}. Write it like tcp://HOST:8786."
+        ) from None
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise OpconformError(f"Cannot reach the scheduler at {address}: {error}") from error
     order = _Order(uuid.uuid4().hex, importlib.metadata.version("opconform"), specs, on_gpu)
     with client:
+        executor = client.get_executor(pure=False, retries=_RETRIES)
         try:
             if not client.nthreads():
                 announce(f"Waiting for a worker to join {address}.")
-            yield Cluster(client, order)
+            yield Cluster(client, executor, order)
         finally:
             # If the scheduler is gone, each worker stops by itself once it is idle.
             with contextlib.suppress(Exception):
                 if client.status == "running":
+                    # Tasks that are still queued would start the targets again.
+                    executor.shutdown(wait=False)
                     client.run(_finish, order.run, on_error="ignore")

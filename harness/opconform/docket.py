@@ -11,7 +11,11 @@ from opconform.groups import Signature
 from opconform.investigate import Confirmed, Inquiry
 from opconform.pool import Jobs
 from opconform.settings import Settings
+from opconform_cases.judge import plainer_causes
 from opconform_reports.model import Finding
+
+# For this many cases, a defect on special inputs waits to see whether plain ones show it too.
+_PATIENCE = 5_000
 
 
 class Docket:
@@ -21,10 +25,13 @@ class Docket:
         self._jobs, self._settings = jobs, settings
         self.pending: dict[tuple[Cell, Signature], Future[Confirmed | str]] = {}
 
-    def review(self, cell: Cell) -> None:
+    def review(self, cell: Cell, is_last: bool = False) -> None:
         """Start an inquiry into each group of `cell` that deserves one."""
         cell.fold()
+        is_early = cell.is_open and not is_last and cell.cases < _PATIENCE
         for signature, group in cell.groups.items():
+            if is_early and plainer_causes(signature.cause):
+                continue
             if group.deserves_inquiry and (cell, signature) not in self.pending:
                 inquiry = Inquiry(
                     cell.finding_id(signature),

@@ -96,6 +96,7 @@ class Holding(_Gated):
         stored = self._added.get(swept.digest) if is_added else self.stored.get(sources[-1])
         self._current = stored if stored and stored.digest == swept.digest else None
         self.rebuilt += self._current is not None
+        self._judge = functools.cache(lambda: Judge(self.op, expand(self.op, sources[-1])[0]))
         return super().take_stack(sources, swept)
 
     def file(
@@ -109,14 +110,14 @@ class Holding(_Gated):
         if not record.verdicts and not mark.verdicts and record.error == mark.error:
             return []
 
-        if self._strays(sources[-1], record, mark):
+        if self._strays(record, mark):
             return [
                 (v if self._knows(v) or not v.is_defect else _STRAYED, None)
                 for v in record.verdicts
             ]
 
         def by_rounding() -> bool:
-            return _judge(self.op, sources[-1]).refusal(record.member) is Refusal.ROUNDING
+            return self._judge().refusal(record.member) is Refusal.ROUNDING
 
         comparison = Comparison(mark, record, by_rounding)
         filed = [self._filed(verdict, comparison) for verdict in record.verdicts]
@@ -125,10 +126,10 @@ class Holding(_Gated):
             filed.append((change, comparison.before(change)))
         return filed
 
-    def _strays(self, source: Source, record: Record, mark: Mark) -> bool:
+    def _strays(self, record: Record, mark: Mark) -> bool:
         """Whether a call fails by straying in memory, and so in another way each time."""
         corrupts = record.call(self.op).binding.corrupts
-        if not corrupts or not corrupts(self.op.complete(_judge(self.op, source).stack)):
+        if not corrupts or not corrupts(self.op.complete(self._judge().stack)):
             return False
         had_failed = any(noted.kind in DEFECTS for noted in mark.verdicts)
         return had_failed or worst(record.verdicts) == "crash"
@@ -155,8 +156,3 @@ class Holding(_Gated):
         return verdict._replace(
             kind="undecided", says="is not clearly worse than in the baseline"
         ), None
-
-
-@functools.lru_cache(maxsize=1)
-def _judge(op: Op[Any], source: Source) -> Judge:
-    return Judge(op, expand(op, source)[0])

@@ -35,12 +35,7 @@ Cases = Annotated[
 Budget = Annotated[
     str | None, typer.Option(metavar="TIME", help="Search for this long, as in 90s or 1.5h.")
 ]
-Seed = Annotated[
-    int | None,
-    typer.Option(
-        min=-(2**63), max=2**64 - 1, help="The same seed gives the same cases. Default: 0."
-    ),
-]
+Seed = Annotated[int | None, typer.Option(help="The same seed gives the same cases. Default: 0.")]
 MaxDim = Annotated[
     int | None, typer.Option(min=1, max=1024, help="The longest side of a matrix. Default: 130.")
 ]

@@ -46,6 +46,7 @@ def claim(folder: Path, *, for_campaign: bool = False, apart_from: Sequence[Path
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
         _refuse_foreign(folder, render.NAMES)
+        _refuse_link(folder, "reproducers")
     except OSError as error:
         raise UsageError(f"Cannot write to {folder}: {error.strerror}.") from error
     if not for_campaign and (folder / store.NAME).exists():
@@ -54,10 +55,12 @@ def claim(folder: Path, *, for_campaign: bool = False, apart_from: Sequence[Path
 
 def write_report(folder: Path, results: Results) -> None:
     """Write the results, the reports and the reproducers, in place of an earlier run's."""
+    # First, so that the work is kept if drawing the page is interrupted.
+    write(folder, {"results.json": render.json(results)}, keeps_others=True)
     write(folder, render.files(results))
 
 
-def write(folder: Path, files: Mapping[str, str]) -> None:
+def write(folder: Path, files: Mapping[str, str], *, keeps_others: bool = False) -> None:
     """Write `files` in place of those written before. On a full disk those stay whole."""
     try:
         _refuse_foreign(folder, list(files))
@@ -65,6 +68,8 @@ def write(folder: Path, files: Mapping[str, str]) -> None:
         # Listed before they are written, so that an interrupted run still knows them as its own.
         write_whole({folder / _MANIFEST: "\n".join(sorted({*earlier, *files})).encode()})
         write_whole({folder / name: text.encode(errors="replace") for name, text in files.items()})
+        if keeps_others:
+            return
         for name in earlier - set(files):
             (folder / name).unlink(missing_ok=True)
             with contextlib.suppress(OSError):
@@ -86,11 +91,15 @@ def _stays_in(folder: Path, name: str) -> bool:
     return Path(os.path.realpath(folder / name)) == folder.resolve() / name
 
 
+def _refuse_link(folder: Path, name: str) -> None:
+    if not _stays_in(folder, name):
+        raise UsageError(f"{folder / name} leads through a link. Choose another --out.")
+
+
 def _refuse_foreign(folder: Path, names: Sequence[str]) -> None:
     ours = {_MANIFEST, *_ours(folder)}
     for name in (_MANIFEST, *names):
-        if not _stays_in(folder, name):
-            raise UsageError(f"{folder / name} leads through a link. Choose another --out.")
+        _refuse_link(folder, name)
         if name not in ours and os.path.lexists(folder / name):
             raise UsageError(
                 f"{folder / name} exists and opconform did not write it. Move it, or choose "

@@ -115,7 +115,15 @@ class Prepared:
     ) -> list[Record]:
         """The records of those `calls` that have an outcome."""
         members = [call.member for call in calls]
-        return list(map(Record.of, self.keys(calls), members, verdicts, outcomes))
+        return list(
+            map(
+                functools.partial(Record.of, self.judge),
+                self.keys(calls),
+                members,
+                verdicts,
+                outcomes,
+            )
+        )
 
     def swept(self, place: int, calls: Sequence[Call], records: list[Record]) -> Swept:
         """The report on `calls`."""

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from opconform_cases.calls import Call
 from opconform_cases.dialects import Form
-from opconform_cases.op import Op
+from opconform_cases.judge import Judge
+from opconform_cases.op import Op, Refusal
 from opconform_cases.outcomes import Outcome, Raised, Returned, Verdict
 from opconform_cases.recipes import Recipe
 from opconform_cases.stack import Stack
@@ -29,21 +30,26 @@ class Record(NamedTuple):
     """The type and normalised message, if the call raised."""
     outcome: Outcome | None = None
     """What came of a call that neither raised nor conformed, without any large values."""
+    by_rounding: bool = False
+    """Whether it has a defect on an input that is valid or not only to rounding."""
 
     @classmethod
-    def of(cls, key: Key, member: int, verdicts: list[Verdict], outcome: Outcome) -> "Record":
+    def of(
+        cls, judge: Judge, key: Key, member: int, verdicts: list[Verdict], outcome: Outcome
+    ) -> "Record":
         """Keep of `outcome` what a report may show."""
-        if isinstance(outcome, Raised):
-            return cls(key, member, verdicts, str(outcome))
+        error = str(outcome) if isinstance(outcome, Raised) else ""
         if not verdicts or all(verdict.kind == "conforms" for verdict in verdicts):
-            return cls(key, member, verdicts)
+            return cls(key, member, verdicts, error)
+        is_defect = any(verdict.is_defect for verdict in verdicts)
+        by_rounding = is_defect and judge.refusal(member) is Refusal.ROUNDING
         if isinstance(outcome, Returned):
             small = [
                 output._replace(data=None) if len(output.data or b"") > _READABLE_BYTES else output
                 for output in outcome.outputs
             ]
             outcome = Returned(small, outcome.changed_input)
-        return cls(key, member, verdicts, "", outcome)
+        return cls(key, member, verdicts, error, None if error else outcome, by_rounding)
 
     def call(self, op: Op[Any]) -> Call:
         """The call that was made."""

@@ -64,7 +64,11 @@ def script(claim: Claim, timed: bool = True) -> str:
     values = claim.arguments | facts
     stacks = [trial.judge.stack, *(stack for stack, _ in claim.earlier)]
     capped = claim.earlier or trial.judge.absurd or trial.judge.stack.beyond_int32
-    bfloat16 = claim.target.spec.file and any(stack.dtype == "bfloat16" for stack in stacks)
+    imports = ["import numpy as np", claim.target.setup]
+    if any(stack.dtype == "bfloat16" for stack in stacks):
+        imports += [
+            "import ml_dtypes" if claim.target.spec.file else trial.call.binding.dialect.bfloat16
+        ]
     source = source_of(op, trial.judge.stack, trial.call.binding, trial.call.form)
     earlier = [_earlier_call(claim, stack, call) for stack, call in claim.earlier]
     main = [
@@ -77,7 +81,7 @@ def script(claim: Claim, timed: bool = True) -> str:
         main += [first, *earlier, source * bool(earlier)]
     blocks = [
         _ENVIRONMENT.format(settings=dict(claim.environment)) if claim.environment else "",
-        f"{'import ml_dtypes' if bfloat16 else ''}\nimport numpy as np\n{claim.target.setup}",
+        "\n".join(imports),
         _MEMORY_CAP if capped and not claim.target.plain.on_gpu else "",
         *(main if is_repeat else [*earlier, *main]),
         body,
@@ -85,7 +89,7 @@ def script(claim: Claim, timed: bool = True) -> str:
     code = "\n\n".join(_spaced(block.strip()) for block in blocks if block)
     modules = ("faulthandler", "os", "re", "resource", "sys")
     used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
-    imports = "".join(f"import {module}\n" for module in modules if module in used)
+    standard = "".join(f"import {module}\n" for module in modules if module in used)
     build = f"{claim.target.spec.label} {claim.target.version}"
     header = [
         *textwrap.wrap(claim.summary, 96),
@@ -95,7 +99,7 @@ def script(claim: Claim, timed: bool = True) -> str:
     ]
     comment = "\n".join(f"# {line}".rstrip() for line in header)
     code = code.replace("\n\n\n\n", "\n\n\n")
-    return f"{comment}\n{imports}\n{code}\n\n{MARK}{_stored(claim)}\n"
+    return f"{comment}\n{standard}\n{code}\n\n{MARK}{_stored(claim)}\n"
 
 
 def _stored(claim: Claim) -> str:

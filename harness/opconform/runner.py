@@ -109,7 +109,7 @@ def steps(
             wait(running, _TICK, FIRST_COMPLETED)
         else:
             for cell in cells:
-                docket.review(cell)
+                docket.review(cell, is_last=True)
             if not docket.pending:
                 return
         step = Step([cell for stream in streams if stream.collect() for cell in stream.cells], [])
@@ -119,7 +119,7 @@ def steps(
             step.cells.append(cell)
             step.findings.extend(filter(None, [finding]))
         found.update(finding.id for finding in step.findings)
-        stage = "Confirming findings" if docket.pending and not is_sweeping else "Judging cases"
+        stage = "Judging cases" if is_sweeping else "Confirming findings"
         cases, wanted = (sum(getattr(c, name) for c in cells) for name in ("cases", "wanted"))
         observer.progress(Progress(stage, cases, wanted, pace.left, len(found)))
         yield step

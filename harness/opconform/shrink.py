@@ -12,6 +12,7 @@ from opconform.session import Session
 from opconform.trial import Trial, attempt
 from opconform_cases import simplify
 from opconform_cases.calls import deal
+from opconform_cases.costs import COSTS
 from opconform_cases.dialects import UNUSUAL_FORMS
 from opconform_cases.outcomes import Crashed, Hung, Verdict
 from opconform_cases.recipes import Recipe
@@ -20,7 +21,6 @@ from opconform_cases.stack import Stack
 # Effort is counted in attempts and not in seconds, so that the result is the same on any machine.
 _EFFORT = 900
 _COST = {Crashed: 40, Hung: 120}
-_MODE_COST = {"graph": 1, "xla": 8}
 
 
 class Shrinker:
@@ -74,7 +74,7 @@ class Shrinker:
             return False
         trials = attempt(self._session, self._op, stack, calls, self._seconds, topic="shrinking")
         self._effort += max(_COST.get(type(trial.outcome), 1) for trial in trials)
-        self._effort += _MODE_COST.get(binding.mode, 0) * self._op.stacks_per_compilation
+        self._effort += COSTS[binding.mode].shrinking * self._op.stacks_per_compilation
         for trial in trials:
             verdict = trial.like(self.verdict)
             if verdict and verdict.is_marginal <= self.verdict.is_marginal:

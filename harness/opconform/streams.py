@@ -16,6 +16,7 @@ from opconform.pool import Jobs
 from opconform.records import Counted
 from opconform.settings import Settings
 from opconform.sweep import Lot, Unit, Yield
+from opconform_cases.costs import COSTS
 from opconform_cases.pinned import PINNED
 from opconform_cases.stack import Stack
 
@@ -52,8 +53,7 @@ class Stream:
         """Some given or pinned cases, and then the op's endless stream from the lot `first`."""
         pinned = PINNED.get(cells[0].op.name, []) if settings.pinned and not first.index else []
         given = [*stacks, *(stack for stack in pinned if stack.longest_axis <= first.max_dim)]
-        # A whole lot takes minutes to compile, and most of the last one would be wasted.
-        parts = 6 if any(cell.target.spec.mode == "xla" for cell in cells) else 1
+        parts = max(COSTS[cell.target.spec.mode].parts for cell in cells)
         draws = (
             dataclasses.replace(first, index=index, part=(part, parts))
             for index in itertools.count(first.index)

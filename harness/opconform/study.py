@@ -129,6 +129,8 @@ def _chart(
 
 def _level(outcome: Outcome, verdicts: Sequence[Verdict]) -> int:
     kinds = {verdict.kind for verdict in verdicts}
+    if "hang" in kinds:
+        return 0  # It may only have been slow.
     if any(verdict.is_defect and math.isnan(verdict.figure) for verdict in verdicts):
         return model.level_of(math.inf)
     if not isinstance(outcome, Returned) or kinds & {"undecided", "differs"}:

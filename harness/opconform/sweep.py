@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from opconform import probes
-from opconform.backoff import Backoff
+from opconform.backoff import Backoff, Variety
 from opconform.draws import Draw
 from opconform.errors import TargetError
 from opconform.prepared import Made, Prepared, request
@@ -18,6 +18,7 @@ from opconform.settings import Settings
 from opconform.study import Study, study
 from opconform.targets import Target
 from opconform_cases.calls import Call, deal
+from opconform_cases.costs import COSTS
 from opconform_cases.devices import HOST, gpu
 from opconform_cases.judge import NEAR_LIMIT
 from opconform_cases.op import Op
@@ -81,10 +82,12 @@ class Unit:
         near = _CLIMBING_FROM if self.settings.is_guided else NEAR_LIMIT
         sources = lot.recipes(op) if isinstance(lot, Draw) else lot
         shared = [Prepared(op, source, device, near) for source in sources]
+        if self.settings.is_guided and isinstance(lot, Draw):
+            shared = [*filter(_variety(op).wants, shared)]
         harvests: dict[str, Harvest | TargetError] = {}
         for sweep in sweeps:
             stacks = shared
-            if isinstance(lot, Draw) and sweep.target.spec.mode == "xla":
+            if isinstance(lot, Draw) and COSTS[sweep.target.spec.mode].has_siblings:
                 stacks = [each for one in shared for each in (one, *one.siblings())]
             try:
                 harvests[sweep.target.id] = sweep.harvest(stacks)
@@ -148,3 +151,8 @@ def _remembered(worker: Worker, op: Op[Any]) -> dict[Key, Record]:
 @functools.cache
 def _backoff(worker: Worker, op: Op[Any]) -> Backoff:
     return Backoff()
+
+
+@functools.cache
+def _variety(op: Op[Any]) -> Variety:
+    return Variety()

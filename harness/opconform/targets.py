@@ -139,12 +139,13 @@ def _worker(
     environment = {**os.environ, **threads, **DIRTY_HEAP, **FRAMEWORKS[spec.framework].always}
     # A release is kept clear of PYTHONPATH. The user's own build is run as it is.
     program = [str(python), *(["-I"] if spec.version else []), worker.__file__]
+    setup = f"{_setup(spec)}\n{_dialect(spec).bfloat16}"
     with socket.socket(socket.AF_UNIX) as listener, (folder / "log").open("ab") as log:
         try:
             listener.bind(str(folder / "socket"))
             listener.listen(128)
             process = tether.start(
-                [*program, str(listener.fileno()), str(folder), _setup(spec), _greeting(spec)],
+                [*program, str(listener.fileno()), str(folder), setup, _greeting(spec)],
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,

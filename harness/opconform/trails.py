@@ -12,7 +12,7 @@ from opconform.records import Counted, Record
 from opconform_cases.dtypes import REAL
 from opconform_cases.judge import Judge
 from opconform_cases.op import Op
-from opconform_cases.outcomes import DEFECTS, Crashed, Hung, Verdict
+from opconform_cases.outcomes import DEFECTS, Crashed, Hung, Returned, Verdict
 from opconform_cases.stack import Stack, by_name
 from opconform_reference import RuleError
 from opconform_reports import trail
@@ -21,8 +21,9 @@ from opconform_reports.wording import skeleton
 
 _MOST_CASES = 20_000
 _READABLE_WEIGHT = 40
+_OF_SHAPE = ("validation", "shape")
 
-_Ending = tuple[str, tuple[tuple[str, str, str, str, int], ...]]
+_Ending = tuple[str, tuple[tuple[str, str, str, str, int], ...], bool, str]
 
 
 class _Best(NamedTuple):
@@ -38,7 +39,7 @@ class Recorder:
         self._op, self.room = op, _MOST_CASES
         self._steps: list[trail.Step] = []
         self._ways: dict[tuple[int, str], int] = {}
-        self._endings: dict[_Ending, int] = {("", ()): 0}
+        self._endings: dict[_Ending, int] = {("", (), False, ""): 0}
         self._best: dict[object, _Best] = {}
 
     def add(self, counted: Counted) -> None:
@@ -72,7 +73,10 @@ class Recorder:
         bindings = [(self._op.all_bindings[place], form) for place, form in self._ways]
         whole = trail.Trail(
             [trail.Way(binding.name, form, len(binding.positional)) for binding, form in bindings],
-            [trail.Ending(text, tuple(note(*n) for n in notes)) for text, notes in self._endings],
+            [
+                trail.Ending(text, tuple(note(*n) for n in notes), by_rounding, shapes)
+                for text, notes, by_rounding, shapes in self._endings
+            ],
             self._steps,
             [self._sample(best) for best in self._best.values() if best.weight <= _READABLE_WEIGHT],
         )
@@ -94,7 +98,11 @@ class Recorder:
 def _ending(record: Record) -> _Ending:
     died = isinstance(record.outcome, Crashed | Hung)
     text = printing.came(record.outcome) if record.outcome and died else record.error
-    return text, tuple((v.check, v.kind, v.says, v.cause, _level(v)) for v in record.verdicts)
+    shapes = ""
+    if isinstance(record.outcome, Returned) and any(v.check in _OF_SHAPE for v in record.verdicts):
+        shapes = ", ".join(f"an array of shape {output.shape}" for output in record.outcome.outputs)
+    notes = tuple((v.check, v.kind, v.says, v.cause, _level(v)) for v in record.verdicts)
+    return text, notes, record.by_rounding, shapes
 
 
 def _level(verdict: Verdict) -> int:

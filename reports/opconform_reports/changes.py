@@ -25,6 +25,7 @@ TITLES = {
 # In levels: a trail's are coarse, so this many make sure of a factor of four.
 _CLEAR = 9
 _TENFOLD = 10
+_MOVED = "by rounding"
 _NEGLIGIBLE = level_of(0.05)
 
 
@@ -88,7 +89,7 @@ def compare(index: Index, old: Target, new: Target) -> Comparison:
             continue
         found, count, tried = transitions(index, op, old, new, _sorting)
         cells = index.cells[old.id, op], index.cells[new.id, op]
-        changes += [*found, *_dtypes(*cells, {change.where for change in found})]
+        changes += found if count else [*_dtypes(*cells)]
         shifts += _shifts(*cells)
         total += count
         ours, theirs = (index.findings[target.id, op] for target in sides)
@@ -125,7 +126,13 @@ def transitions(
                 tried |= {then.ending, now.ending}
                 if key := sorting(then.ending, now.ending, step.rule, step.dtype):
                     groups[key].append(((name, then.member), then, now))
-    changes = [_change(index, op, old, new, key, cases) for key, cases in sorted(groups.items())]
+    both = set.intersection(*({f.id for f in index.findings[t.id, op]} for t in (old, new)))
+    kept: dict[tuple[str, ...], list[tuple[Input, Call, Call]]] = collections.defaultdict(list)
+    for key, cases in sorted(groups.items()):
+        # A defect that both have strikes other borderline inputs whenever rounding changes.
+        if key[-1] != _MOVED or not both.issuperset(key[2:-1]):
+            kept[(*key[:2], *(part for part in key[2:] if part not in (_MOVED, "")))] += cases
+    changes = [_change(index, op, old, new, key, cases) for key, cases in kept.items()]
     return changes, count, {note.finding for ending in tried for note in ending.notes}
 
 
@@ -167,7 +174,7 @@ def _change(
     case, then, now = min(cases, key=plainness)
     sample = ours.samples.get(case) or theirs.samples.get(case)
     given, right = (sample.given, sample.right) if sample else (ours.steps[case[0]].text, "")
-    history = []
+    findings, history = [*index.findings[new.id, op], *index.findings[old.id, op]], []
     for target in by_release(index.having(op)):
         if (target.framework, target.mode, target.device) == (new.framework, old.mode, old.device):
             calls = index.cases(target.id, op).calls_of(case)
@@ -176,7 +183,7 @@ def _change(
     return Change(
         key[0],
         op,
-        key[1],
+        next((f.cause for f in findings if f.id in key[2:]), key[1]),
         sorted({call.way.binding for _, *calls in cases for call in calls}),
         len(cases),
         given,
@@ -196,15 +203,19 @@ def _is_unseen(cases: Cases, case: Input, call: Call) -> bool:
 @functools.lru_cache(maxsize=2**16)
 def _sorting(then: Ending, now: Ending, rule: str, dtype: str) -> tuple[str, ...] | None:
     if then.has("support") or now.has("support"):
-        if rule or then.has("support") == now.has("support"):
-            return None
-        return ("lost" if now.has("support") else "gained"), dtype
+        lost, gained = (a.has("support") and not b.text for a, b in ((now, then), (then, now)))
+        return None if rule or lost == gained else ("lost" if lost else "gained", dtype)
     come, gone = _only(now, then), _only(then, now)
     if come or gone:
         kind = "otherwise" if come and gone else "broken" if come else "fixed"
         kind = "broken" if now.died and not then.died else kind
         notes = [*come, *gone]
-        return kind, rule or notes[0].cause, *(note.finding for note in notes)
+        return (
+            kind,
+            "",
+            *(note.finding for note in notes),
+            _MOVED * (then.by_rounding or now.by_rounding),
+        )
     if "undecided" in {note.kind for note in (*then.notes, *now.notes)} or now.died or then.died:
         return None
     for check, note in now.defects.items():
@@ -240,9 +251,9 @@ def _only(one: Ending, other: Ending) -> list[Note]:
     ]
 
 
-def _dtypes(old: Cell, new: Cell, said: set[str]) -> Iterator[Change]:
-    """Dtypes that only one side ever took, though no one case shows it."""
-    for dtype in (dtype for dtype in old.support if dtype in new.support and dtype not in said):
+def _dtypes(old: Cell, new: Cell) -> Iterator[Change]:
+    """Dtypes that only one side ever took, for two runs that share no case."""
+    for dtype in (dtype for dtype in old.support if dtype in new.support):
         takes = [set(cell.support[dtype]) != {"unsupported"} for cell in (old, new)]
         # Bindings differ in their dtypes, so a few refusals say nothing of the rest.
         count = min(sum(cell.support[dtype].values()) for cell in (old, new))

@@ -50,9 +50,9 @@ class Index:
         says = [
             n.says for n in ending.notes if n.says and (n.check, n.kind) != ("message", "differs")
         ]
-        text = ending.text or cases.came.get((case, call.way), "")
+        text = ending.text or cases.came.get((case, call.way), ending.shapes)
         if not text and ending.kind == "conforms" and right:
-            text = f"{right}, or an answer that is as right"
+            text = f"{right} or an equally right answer"
         return Shown(word, says, text, next((n.finding for n in ending.defects.values()), ""))
 
 

@@ -115,7 +115,7 @@ def resumed(earlier: Results, now: Results) -> Results:
 
 def renamed(results: Results, names: Mapping[str, str]) -> Results:
     """A copy in which some targets have other ids."""
-    copy = msgspec.msgpack.decode(msgspec.msgpack.encode(results), type=Results)
+    copy = msgspec.json.decode(msgspec.json.encode(results), type=Results)
     sides = [side for one in copy.disagreements for side in one.sides]
     items: list[Cell | Finding | Side | Gone] = [*copy.cells, *copy.findings, *sides]
     for item in items + list(copy.gate.gone if copy.gate else ()):

@@ -21,11 +21,8 @@ class Port(NamedTuple):
     """Inputs that one refuses and the other answers."""
     findings: list[Finding]
     """Those of the destination."""
-
-    @property
-    def lost(self) -> list[str]:
-        """The dtypes that only the source was seen to take."""
-        return [dtype for dtype in self.dtypes[0] if dtype not in self.dtypes[1]]
+    lost: list[str]
+    """The dtypes that the source takes and the destination was seen to refuse."""
 
 
 class Migration(NamedTuple):
@@ -48,7 +45,9 @@ def migrate(index: Index, old: Target, new: Target) -> Migration:
             continue
         ours, theirs = index.cells[old.id, op], index.cells[new.id, op]
         changes, count, _ = transitions(index, op, old, new, _sorting)
-        changes.sort(key=lambda change: (change.kind, bool(change.where), -change.cases))
+        changes.sort(
+            key=lambda change: (change.kind != "returns", bool(change.where), -change.cases)
+        )
         orders = [cell.usages[0].outputs for cell in (ours, theirs) if cell.usages]
         total += count
         ports.append(
@@ -59,6 +58,7 @@ def migrate(index: Index, old: Target, new: Target) -> Migration:
                 (_taken(ours), _taken(theirs)),
                 changes,
                 index.findings[new.id, op],
+                [d for d in _taken(ours) if set(theirs.support.get(d, ())) == {"unsupported"}],
             )
         )
     return Migration(old, new, total, ports, lacking)

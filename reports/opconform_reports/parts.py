@@ -25,7 +25,7 @@ class Parts:
         if self._filled > _BUNDLE_CHARACTERS:
             self._bundles.append({})
             self._filled = 0
-        self._bundles[-1][name] = html
+        self._bundles[-1][name] = str(html)
         self._filled += len(html)
         return None
 

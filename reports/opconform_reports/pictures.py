@@ -52,7 +52,7 @@ def svg(chart: Chart) -> Markup:
     }
     with matplotlib.rc_context(_STYLE):
         figure = Figure((3.5, 2.3))
-        axes = figure.add_axes((0.17, 0.19, 0.78, 0.78))
+        axes = figure.add_axes((0.2, 0.19, 0.74, 0.78))
         if chart.up:
             axes.imshow(errors, origin="lower", aspect="auto", interpolation="none", **colours)
             _label(axes.yaxis, chart.up)
@@ -68,7 +68,7 @@ def svg(chart: Chart) -> Markup:
     picture = text.getvalue().partition("<svg")[2].replace(_INK, "currentColor")
     # Its style sheet would apply to the whole page.
     picture = re.sub(r"(?s)<(style|metadata)\b.*?</\1>|; font-family: [^;\"]*", "", picture)
-    return Markup(f"<svg{' '.join(picture.split())}")
+    return Markup(f"<svg {' '.join(picture.split())}")
 
 
 def _label(line: Any, axis: Axis) -> None:

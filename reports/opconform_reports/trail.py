@@ -35,6 +35,10 @@ class Ending(Struct, frozen=True, array_like=True, cache_hash=True):
     text: str
     """Its error, or how its process ended. Empty if it returned."""
     notes: tuple[Note, ...]
+    by_rounding: bool
+    """Whether it has a defect on an input that is valid or not only to rounding."""
+    shapes: str
+    """What it returned, if the shapes are what is odd."""
 
     @property
     def kind(self) -> str:

@@ -17,6 +17,7 @@ NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
     ("arguments", "message"),
     [
         (["--op=choleski"], "Unknown op 'choleski'. Did you mean 'cholesky'?"),
+        (["--op=MatrixDaigV3"], "Did you mean 'matrixdiagv3'?"),
         (["--target=tensorflw"], "Unknown target 'tensorflw'. Did you mean 'tensorflow'?"),
         (["--target=tensorflow==new"], "'new' in 'tensorflow==new' is not a version"),
         (["--target=tensorflow=2.18"], "Cannot read the target"),
@@ -125,7 +126,24 @@ def test_what_people_type_for_targets_and_ops():
     assert str(Spec.parse(" TF==2.18.1:eager:GPU")) == "tensorflow==2.18.1:gpu"
     assert Spec.parse("mx@/opt/a b/bin/python") == Spec("mxnet", python="/opt/a b/bin/python")
     assert parse_ops(["LU, tf.linalg.diag", "Betainc"]) == ["betainc", "lu", "matrix_diag"]
-    assert parse_duration("1.5h") == 5400
+    assert parse_ops(["MatrixDiagV3,", "tensorflow.linalg.cholesky()", "Matrix-Rank"]) == [
+        "cholesky",
+        "matrix_diag",
+        "matrix_rank",
+    ]
+    assert [parse_duration(text) for text in ("1.5h", "90S", "1h 30min", "2 hours")] == [
+        5400,
+        90,
+        5400,
+        7200,
+    ]
+
+
+def test_a_list_may_hold_paths_with_spaces_and_an_environments_folder(tmp_path):
+    (folder := tmp_path / "my env").symlink_to(interpreter("mxnet").parents[1])
+    listed = f"NumPy, MX@{folder}/,{kernel_file(tmp_path, 'eye = ref.eye', 'my ops.py')}"
+    opconform("Run", "--Target", listed, *QUICK, "--out", tmp_path / "an out")
+    assert len(results(tmp_path / "an out")["cells"]) == 3
 
 
 @settings(max_examples=300, derandomize=True, database=None, deadline=None)

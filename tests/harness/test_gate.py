@@ -182,7 +182,7 @@ def test_a_baseline_reads_the_same_however_it_was_saved(project, written, encodi
         (lambda data: data.replace(b'"reason"', b'"reasn"'), "unknown field `reasn`"),
         (lambda data: data.replace(b'"link": ""', b'"link": "",'), "not valid JSON"),
         (lambda data: data.replace(b'"packed": "', b'"packed": "AAAA'), "damaged"),
-        (lambda data: b"[" * 100_000, "recursion"),
+        (lambda data: b"[" * 100_000, "nested too deeply"),
     ],
 )
 def test_a_damaged_baseline_is_named_and_never_overwritten(project, written, damage, cause):

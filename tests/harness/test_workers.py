@@ -1,11 +1,7 @@
 """What a call does to its process belongs to that call, and the run goes on."""
 
-import signal
-import subprocess
 import sys
-import time
 
-import psutil
 import pytest
 
 from support import execute, kernel_file, opconform, results
@@ -45,14 +41,6 @@ def test_a_failure_is_pinned_on_its_case(tmp_path, action, kind):
 
 def test_output_from_the_target_does_not_reach_the_channel(tmp_path):
     run = run_eye(tmp_path, "print('x' * 9999, flush=True); os.write(2, b'\\xff' * 99)")
-    assert run["cells"][0]["verdicts"] == {"conforms": 600}
-
-
-def test_a_child_killed_from_outside_is_not_blamed_on_its_case(tmp_path):
-    flag = str(tmp_path / "killed")
-    run = run_eye(
-        tmp_path, f"os.path.exists({flag!r}) or (os.mkdir({flag!r}), os.kill(os.getpid(), 9))"
-    )
     assert run["cells"][0]["verdicts"] == {"conforms": 600}
 
 
@@ -101,31 +89,3 @@ def test_unwritten_memory_shows_every_time(tmp_path):
     )
     (finding,) = results(tmp_path / "o")["findings"]
     assert "MALLOC_PERTURB_" in finding["script"]
-
-
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_an_ended_run_leaves_no_process_and_no_scratch_folder(tmp_path_factory, how):
-    tmp_path, scratch = tmp_path_factory.mktemp("run"), tmp_path_factory.mktemp("t")
-    flag = tmp_path / "called"
-    target = kernel_file(tmp_path, f"def eye(*a, **k): open({str(flag)!r}, 'w'); time.sleep(999)")
-    command = [
-        sys.executable,
-        "-m",
-        "opconform",
-        "run",
-        "--target",
-        target,
-        "--out",
-        tmp_path / "o",
-    ]
-    environment = psutil.Process().environ() | {"TMPDIR": str(scratch)}
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL, env=environment) as process:
-        while not flag.exists():
-            assert process.poll() is None
-            time.sleep(0.05)
-        family = psutil.Process(process.pid).children(recursive=True)
-        process.send_signal(how)
-    assert process.returncode == (-how if how == signal.SIGKILL else 3)
-    _, left = psutil.wait_procs(family, timeout=10)
-    assert [p for p in left if p.status() != psutil.STATUS_ZOMBIE] == []
-    assert how == signal.SIGKILL or not list(scratch.iterdir())

@@ -148,8 +148,8 @@ OP = Op(
         for one, other in ("ab", "ax", "bx")
     },
     survey=plane(
-        Axis("a", spread(1e-3, 1e9)),
-        Axis("b", spread(1e-3, 1e9)),
+        Axis("a", spread(1e-4, 1e8)),
+        Axis("b", spread(1e-4, 1e8)),
         lambda a, b: {"a": a, "b": b, "x": a / (a + b)},
         "x is the mean, a / (a + b).",
     ),

@@ -242,6 +242,7 @@ FILE = Dialect(
     prefixes=("ops",),
     setup="",  # The target knows the path.
     version="ops.__name__",
+    bfloat16="import ml_dtypes",
     tensor="{}",
     fetch="np.asarray({})",
     unsupported=r"^NotImplementedError|is unsupported in linalg|data type 'bfloat16' not understood"

@@ -1,8 +1,9 @@
 """Groups of dtypes by name, each with its plainest member first."""
 
+import functools
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
-import ml_dtypes
 import numpy as np
 
 NDArray: TypeAlias = np.ndarray[Any, Any]
@@ -14,10 +15,30 @@ HALF = ("float16", "bfloat16")
 INTEGER = ("int32", "int64", "int8", "int16", "uint8", "uint16", "uint32", "uint64")
 EVERY = (*INEXACT, *HALF, *INTEGER, "bool")
 
+FLOATING = (*INEXACT, *HALF)
+
+
+class _Table(dict[Any, Any]):
+    """Fills itself as it is asked."""
+
+    def __init__(self, make: Callable[[Any], Any]) -> None:
+        self._make = make
+
+    def __missing__(self, key: Any) -> Any:
+        return self.setdefault(key, self._make(key))
+
+
+@functools.cache
+def load() -> Any:
+    """Teach NumPy bfloat16. It takes half a second, so it waits for the first recipe or judge."""
+    import ml_dtypes
+
+    return ml_dtypes
+
+
 # NumPy works out `dtype.name` afresh on every use, which is slow enough to show in a profile.
-NAMES = {np.dtype(name): name for name in EVERY}
-_finfo: Any = ml_dtypes.finfo
-LIMITS = {name: _finfo(name) for name in (*INEXACT, *HALF)}
+NAMES: dict[np.dtype[Any], str] = _Table(lambda dtype: dtype.name)
+LIMITS: dict[str, Any] = _Table(lambda name: load().finfo(name))
 
 NOT_FINITE = "NaN or infinite entries"
 
@@ -30,7 +51,7 @@ def cast(values: NDArray, dtype: str) -> NDArray:
 
 def range_classes(case: dict[str, Any]) -> list[str]:
     """Name what is unusual about the range of the entries of a case."""
-    arrays = [a for a in case.values() if isinstance(a, np.ndarray) and NAMES[a.dtype] in LIMITS]
+    arrays = [a for a in case.values() if isinstance(a, np.ndarray) and NAMES[a.dtype] in FLOATING]
     if not arrays:
         return []
     sizes = np.concatenate([abs(a.astype(np.complex128)).ravel() for a in arrays])

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from opconform_cases.dtypes import COMPLEX, INTEGER, LIMITS, NDArray, cast
+from opconform_cases.dtypes import COMPLEX, FLOATING, INTEGER, LIMITS, NDArray, cast
 
 Shape = tuple[int, ...]
 
@@ -99,7 +99,7 @@ def special_values(dtype: str) -> NDArray:
 
 def odd_value(dtype: str, name: str) -> NDArray:
     """A scalar "-0", "nan", "least" or "most", or what is nearest to that in spirit."""
-    if dtype not in LIMITS:
+    if dtype not in FLOATING:
         least, most = (
             (False, True) if dtype == "bool" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
         )

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from opconform_cases import dtypes
 from opconform_cases.calls import Call
 from opconform_cases.devices import HOST, Device
 from opconform_cases.dialects import FELL_BACK
@@ -42,6 +43,7 @@ class Judge:
         self, op: Op[Any], stack: Stack, device: Device = HOST, near: float = NEAR_LIMIT
     ) -> None:
         self.op, self.stack, self._device, self._near = op, stack, device, near
+        dtypes.load()
         self.layout: Layout = {}
         self.broken: tuple[Broken, ...] = ()
         try:

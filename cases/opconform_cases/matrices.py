@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from opconform_cases import recipes
-from opconform_cases.dtypes import COMPLEX, INEXACT, LIMITS, NOT_FINITE, NDArray, cast
+from opconform_cases.dtypes import COMPLEX, FLOATING, INEXACT, LIMITS, NOT_FINITE, NDArray, cast
 from opconform_cases.fill import (
     CASE_ENTRIES,
     SPECIAL_ENTRIES,
@@ -273,7 +273,7 @@ def _hermitian_kind(build: _Builder, kind: str) -> NDArray:
 
 def scale_class(matrices: NDArray) -> str:
     """Name what is unusual about the range of `matrices`, if anything."""
-    if matrices.dtype.name not in LIMITS:
+    if matrices.dtype.name not in FLOATING:
         return ""
     sizes = abs(matrices.astype(np.complex128))
     if not np.isfinite(sizes).all():

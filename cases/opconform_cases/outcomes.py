@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
+from opconform_cases import dtypes
 from opconform_cases.dtypes import NDArray
 
 
@@ -21,6 +22,7 @@ class Output(NamedTuple):
 
     def array(self) -> NDArray:
         """The values."""
+        dtypes.load()
         return np.frombuffer(self.data or b"", self.dtype).reshape(self.shape)
 
 

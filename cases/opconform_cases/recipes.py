@@ -14,6 +14,8 @@ from typing import Any, Self
 
 import msgspec
 
+from opconform_cases import dtypes
+
 DEFAULT_MAX_DIM = 130
 LARGEST_MAX_DIM = 1024
 
@@ -89,6 +91,9 @@ class Recipe:
     """The base of every op's recipe. `seed` fills the values; the other fields are choices."""
 
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        dtypes.load()
 
     @classmethod
     @functools.cache

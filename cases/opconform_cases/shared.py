@@ -7,7 +7,7 @@ import numpy as np
 
 from opconform_cases import exact_algebra
 from opconform_cases.devices import Device
-from opconform_cases.dtypes import EVERY, INEXACT, LIMITS, NOT_FINITE, NDArray
+from opconform_cases.dtypes import EVERY, FLOATING, INEXACT, LIMITS, NOT_FINITE, NDArray
 from opconform_cases.measures import changed_entries, double, hidden_nan, needless_nan
 from opconform_cases.op import Binding, Check, Departure, Layout, Refusal
 from opconform_cases.stack import Case, arrays_of, by_name, dtype_of
@@ -82,7 +82,7 @@ def reference_answer(reference: Callable[..., Any]) -> Callable[[Case, Device], 
 def entry_class(case: Case, where: tuple[int, ...]) -> str:
     """Name what is special about the entry that should have come at `where`."""
     expected = case["expected"]
-    if len(where) != expected.ndim or expected.dtype.name not in LIMITS:
+    if len(where) != expected.ndim or expected.dtype.name not in FLOATING:
         return ""
     value = complex(expected[where])
     parts = np.array([value.real, value.imag])

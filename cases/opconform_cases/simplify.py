@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from opconform_cases.dtypes import LIMITS, NDArray, cast
+from opconform_cases.dtypes import FLOATING, NDArray, cast
 from opconform_cases.op import Op
 from opconform_cases.stack import Stack
 
@@ -38,7 +38,7 @@ def smaller(op: Op[Any], stack: Stack, where: tuple[int, ...]) -> Iterator[Stack
 def rounder(stack: Stack) -> Iterator[Stack]:
     """`stack` with values that are shorter to write."""
     for name, array in stack.arrays.items():
-        if array.dtype.name not in LIMITS:
+        if array.dtype.name not in FLOATING:
             continue
         length = _length(array)
         for candidate in _rounder(array):

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from opconform_cases import dtypes
 from opconform_cases.dtypes import EVERY, NAMES, NDArray
 
 Case: TypeAlias = dict[str, Any]
@@ -184,6 +185,7 @@ def _from_json(value: Any) -> Any:
         return value
     if "float" in value:
         return float(value["float"])
+    dtypes.load()
     if value["dtype"] not in EVERY:
         raise ValueError(f"unknown dtype {value['dtype']!r}")
     return np.frombuffer(bytes.fromhex(value["hex"]), value["dtype"]).reshape(value["shape"])

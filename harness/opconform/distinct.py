@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from opconform.records import About, Key
+from opconform.store import FILTER_BYTES
 
 IsNew: TypeAlias = Callable[[About, Key], bool]
 """Notes a call of one cell, and tells whether it is the first of its kind."""
 
-FILTER_BYTES = 2**23
 _MASK = 8 * FILTER_BYTES - 1
 
 

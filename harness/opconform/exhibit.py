@@ -13,7 +13,7 @@ from opconform.session import lasting
 from opconform.targets import Target
 from opconform.trial import Trial, attempt
 from opconform_cases.calls import deal
-from opconform_cases.dtypes import EVERY, LIMITS, NDArray
+from opconform_cases.dtypes import EVERY, FLOATING, LIMITS, NDArray
 from opconform_cases.judge import Judge
 from opconform_cases.measures import changed_entries
 from opconform_cases.outcomes import Output, Raised, Returned, without_home, worst
@@ -109,7 +109,7 @@ def _marks(trial: Trial, outcome: Returned, output: Output, right: NDArray | Non
                 return ~(figures <= check.limit)
         if right is None or (right.shape, right.dtype) != (came.shape, came.dtype):
             return None
-        if output.dtype not in LIMITS:
+        if output.dtype not in FLOATING:
             return changed_entries(came, right)
         came, right = came.astype(complex), right.astype(complex)
         return ~np.isclose(came, right, 30 * float(LIMITS[output.dtype].eps), 0, equal_nan=True)

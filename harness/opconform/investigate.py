@@ -13,7 +13,8 @@ from opconform import exhibit
 from opconform.claim import Claim
 from opconform.groups import Witness
 from opconform.prepared import expand
-from opconform.releases import DIRTY_HEAP, FRAMEWORKS, POISON
+from opconform.records import is_poisoned
+from opconform.releases import DIRTY_HEAP, FRAMEWORKS
 from opconform.reproducer import script
 from opconform.session import GLANCE, Session, Worker
 from opconform.settings import Settings
@@ -143,12 +144,8 @@ class _Investigation:
     def _reproduced(self, claim: Claim) -> Claim | None:
         """`claim` with the fewest settings under which its reproducer fails, if it ever does."""
         outcome = claim.trial.outcome
-        poisoned = isinstance(outcome, Returned) and any(
-            POISON * np.dtype(output.dtype).itemsize in (output.data or b"")
-            for output in outcome.outputs
-        )
         # Whether stray memory access crashes also depends on what the heap holds.
-        dirty = DIRTY_HEAP if poisoned or isinstance(outcome, Crashed) else {}
+        dirty = DIRTY_HEAP if is_poisoned(outcome) or isinstance(outcome, Crashed) else {}
         attempts = [(self.target.plain, dirty)]
         if self.worker != self.target.plain:
             attempts.append((self.worker, self._environment))

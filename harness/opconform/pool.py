@@ -15,6 +15,7 @@ from opconform.cache import cache_folder
 from opconform.errors import OpconformError
 from opconform.specs import Spec
 from opconform.targets import Target, started
+from opconform_cases import dtypes
 from opconform_cases.devices import gpu
 
 T_co = TypeVar("T_co", covariant=True)
@@ -65,6 +66,7 @@ def machine(
     os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = str(cache_folder() / "hypothesis")
     import hypothesis.strategies  # noqa: F401  (imported once here, not once in each process)
 
+    dtypes.load()
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context(start), _become_job)
     try:
         if problem := pool.submit(gpu_problem if on_gpu else str).result():

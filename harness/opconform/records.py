@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from opconform.releases import POISON
 from opconform_cases.calls import Call
 from opconform_cases.dialects import Form
+from opconform_cases.dtypes import EVERY
 from opconform_cases.judge import Judge
 from opconform_cases.op import Op, Refusal
 from opconform_cases.outcomes import Outcome, Raised, Returned, Verdict
@@ -20,6 +24,15 @@ Key = tuple[bytes, int, Form]
 _READABLE_BYTES = 256
 
 
+def is_poisoned(outcome: Outcome) -> bool:
+    """Whether an answer holds memory that was never written."""
+    return isinstance(outcome, Returned) and any(
+        POISON * np.dtype(output.dtype).itemsize in (output.data or b"")
+        for output in outcome.outputs
+        if output.dtype in EVERY
+    )
+
+
 class Record(NamedTuple):
     """One call and its verdicts."""
 
@@ -30,8 +43,8 @@ class Record(NamedTuple):
     """The type and normalised message, if the call raised."""
     outcome: Outcome | None = None
     """What came of a call that neither raised nor conformed, without any large values."""
-    by_rounding: bool = False
-    """Whether it has a defect on an input that is valid or not only to rounding."""
+    by_luck: bool = False
+    """Whether its defect rests on rounding, or comes with uninitialised memory."""
 
     @classmethod
     def of(
@@ -42,14 +55,14 @@ class Record(NamedTuple):
         if not verdicts or all(verdict.kind == "conforms" for verdict in verdicts):
             return cls(key, member, verdicts, error)
         is_defect = any(verdict.is_defect for verdict in verdicts)
-        by_rounding = is_defect and judge.refusal(member) is Refusal.ROUNDING
+        by_luck = is_defect and (is_poisoned(outcome) or judge.refusal(member) is Refusal.ROUNDING)
         if isinstance(outcome, Returned):
             small = [
                 output._replace(data=None) if len(output.data or b"") > _READABLE_BYTES else output
                 for output in outcome.outputs
             ]
             outcome = Returned(small, outcome.changed_input)
-        return cls(key, member, verdicts, error, None if error else outcome, by_rounding)
+        return cls(key, member, verdicts, error, None if error else outcome, by_luck)
 
     def call(self, op: Op[Any]) -> Call:
         """The call that was made."""

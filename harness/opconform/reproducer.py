@@ -66,9 +66,7 @@ def script(claim: Claim, timed: bool = True) -> str:
     capped = claim.earlier or trial.judge.absurd or trial.judge.stack.beyond_int32
     imports = ["import numpy as np", claim.target.setup]
     if any(stack.dtype == "bfloat16" for stack in stacks):
-        imports += [
-            "import ml_dtypes" if claim.target.spec.file else trial.call.binding.dialect.bfloat16
-        ]
+        imports.append(trial.call.binding.dialect.bfloat16)
     source = source_of(op, trial.judge.stack, trial.call.binding, trial.call.form)
     earlier = [_earlier_call(claim, stack, call) for stack, call in claim.earlier]
     main = [

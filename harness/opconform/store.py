@@ -9,13 +9,13 @@ from pathlib import Path
 
 import msgspec
 
-from opconform.distinct import FILTER_BYTES
 from opconform.errors import OpconformError, UsageError
 from opconform_reports import merge
 from opconform_reports.model import Cell, Finding, Results
 
 NAME = "campaign.sqlite"
 FORMAT = 1
+FILTER_BYTES = 2**23
 
 _LARGEST_ROW = 2**27
 _BUSY_SECONDS = 60

@@ -33,6 +33,9 @@ spec = importlib.util.spec_from_file_location(path.stem, path)
 ops = sys.modules.setdefault(path.stem, importlib.util.module_from_spec(spec))
 spec.loader.exec_module(ops)"""
 
+# A file's interpreter may lack bfloat16, which then counts as unsupported.
+_SETUP = "{}\ntry:\n    {}\nexcept ImportError:\n    pass"
+
 _PLATFORM = (
     '"Python %d.%d.%d, NumPy %s, Linux on %s"'
     ' % (*sys.version_info[:3], np.__version__, __import__("os").uname().machine)'
@@ -139,7 +142,7 @@ def _worker(
     environment = {**os.environ, **threads, **DIRTY_HEAP, **FRAMEWORKS[spec.framework].always}
     # A release is kept clear of PYTHONPATH. The user's own build is run as it is.
     program = [str(python), *(["-I"] if spec.version else []), worker.__file__]
-    setup = f"{_setup(spec)}\n{_dialect(spec).bfloat16}"
+    setup = _SETUP.format(_setup(spec), _dialect(spec).bfloat16 or "pass")
     with socket.socket(socket.AF_UNIX) as listener, (folder / "log").open("ab") as log:
         try:
             listener.bind(str(folder / "socket"))

@@ -1,5 +1,6 @@
 """Writing down what came of each of a cell's first cases, so that two runs can be compared."""
 
+import itertools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from opconform_reports.wording import skeleton
 
 _MOST_CASES = 20_000
 _READABLE_WEIGHT = 40
+_ANSWERS_KEPT = 3
 _OF_SHAPE = ("validation", "shape")
 
 _Ending = tuple[str, tuple[tuple[str, str, str, str, int], ...], bool, str]
@@ -30,6 +32,7 @@ class _Best(NamedTuple):
     weight: int
     counted: Counted
     record: Record
+    ending: int
 
 
 class Recorder:
@@ -40,7 +43,7 @@ class Recorder:
         self._steps: list[trail.Step] = []
         self._ways: dict[tuple[int, str], int] = {}
         self._endings: dict[_Ending, int] = {("", (), False, ""): 0}
-        self._best: dict[object, _Best] = {}
+        self._best: dict[object, list[_Best]] = {}
 
     def add(self, counted: Counted) -> None:
         """Note the cases of one stack, while there is room."""
@@ -55,8 +58,13 @@ class Recorder:
                 ending = _ending(record)
                 place = self._endings.setdefault(ending, len(self._endings))
                 kind = about.rule, skeleton(record.error), tuple(n[:4] for n in ending[1] if n[2])
-                if kind not in self._best or weight < self._best[kind].weight:
-                    self._best[kind] = _Best(weight, counted._replace(records=[]), record)
+                best = self._best.setdefault(kind, [])
+                # An answer can be shown only if it was kept, so more of those are.
+                most = _ANSWERS_KEPT if isinstance(record.outcome, Returned) else 1
+                is_plainer = len(best) < most or weight < best[-1].weight
+                if is_plainer and all(one.counted.about is not about for one in best):
+                    best.append(_Best(weight, counted._replace(records=[]), record, place))
+                    best[:] = sorted(best, key=lambda one: one.weight)[:most]
             calls.append((record.member, way, place))
         self._steps.append(
             trail.Step(about.name, about.dtype, about.rule, weight, about.text, calls)
@@ -74,11 +82,15 @@ class Recorder:
         whole = trail.Trail(
             [trail.Way(binding.name, form, len(binding.positional)) for binding, form in bindings],
             [
-                trail.Ending(text, tuple(note(*n) for n in notes), by_rounding, shapes)
-                for text, notes, by_rounding, shapes in self._endings
+                trail.Ending(text, tuple(note(*n) for n in notes), by_luck, shapes)
+                for text, notes, by_luck, shapes in self._endings
             ],
             self._steps,
-            [self._sample(best) for best in self._best.values() if best.weight <= _READABLE_WEIGHT],
+            [
+                self._sample(best)
+                for best in itertools.chain(*self._best.values())
+                if best.weight <= _READABLE_WEIGHT
+            ],
         )
         return [whole.pack()] if self._steps else []
 
@@ -88,7 +100,7 @@ class Recorder:
         return trail.Sample(
             best.counted.about.name,
             record.member,
-            self._ways[record.key[1:]],
+            best.ending,
             printing.given(stack.case()),
             printing.came(record.outcome) if record.outcome else "",
             _right(self._op, stack),
@@ -102,7 +114,7 @@ def _ending(record: Record) -> _Ending:
     if isinstance(record.outcome, Returned) and any(v.check in _OF_SHAPE for v in record.verdicts):
         shapes = ", ".join(f"an array of shape {output.shape}" for output in record.outcome.outputs)
     notes = tuple((v.check, v.kind, v.says, v.cause, _level(v)) for v in record.verdicts)
-    return text, notes, record.by_rounding, shapes
+    return text, notes, record.by_luck, shapes
 
 
 def _level(verdict: Verdict) -> int:

@@ -50,9 +50,6 @@ def _decode(value: Any) -> Any:
     if type(value) is not tuple:
         return value
     dtype, shape, data = value
-    if dtype == "bfloat16" and dtype not in np.sctypeDict:
-        with contextlib.suppress(ImportError):
-            import ml_dtypes  # noqa: F401  (teaches NumPy the name)
     return np.frombuffer(data, dtype).reshape(shape)
 
 

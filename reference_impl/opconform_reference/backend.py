@@ -7,7 +7,6 @@ import functools
 from typing import Any, TypeAlias
 
 import array_api_compat
-import ml_dtypes
 import numpy as np
 
 Array: TypeAlias = Any
@@ -66,6 +65,8 @@ def dtype_name(dtype: DType) -> str:
 def resolve_dtype(dtype: DType, xp: Namespace) -> DType:
     """The dtype of `xp` that has the same name as `dtype`."""
     name = dtype_name(dtype)
+    if name == "bfloat16":
+        import ml_dtypes  # noqa: F401  (slow to import, and teaches NumPy the name)
     return getattr(xp, name) if name in vars(xp) else np.dtype(name)
 
 
@@ -81,8 +82,8 @@ def is_inexact(x: Array) -> bool:
 
 def epsilon(dtype: DType) -> float:
     """The spacing of a floating-point dtype at 1."""
-    finfo: Any = ml_dtypes.finfo
-    return float(finfo(dtype_name(dtype)).eps)
+    name = dtype_name(dtype)
+    return 2.0**-7 if name == "bfloat16" else float(np.finfo(name).eps)
 
 
 def answer_dtype(*arrays: Array) -> DType:

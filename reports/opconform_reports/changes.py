@@ -25,7 +25,6 @@ TITLES = {
 # In levels: a trail's are coarse, so this many make sure of a factor of four.
 _CLEAR = 9
 _TENFOLD = 10
-_MOVED = "by rounding"
 _NEGLIGIBLE = level_of(0.05)
 
 
@@ -112,7 +111,14 @@ def transitions(
     """The changes of an op, how many cases ran on both targets, and the findings among those."""
     ours, theirs = index.cases(old.id, op), index.cases(new.id, op)
     groups: dict[tuple[str, ...], list[tuple[Input, Call, Call]]] = collections.defaultdict(list)
+    both = set.intersection(*({f.id for f in index.findings[t.id, op]} for t in (old, new)))
     count, tried = 0, set()
+
+    def is_luck(*endings: Ending) -> bool:
+        """Whether defects that both targets have could come and go here by chance."""
+        found = {note.finding for ending in endings for note in ending.defects.values()}
+        return any(ending.by_luck for ending in endings) and found <= both
+
     for name, calls in ours.calls.items():
         if name not in theirs.calls:
             continue
@@ -124,15 +130,10 @@ def transitions(
             count += 1
             if then.ending != now.ending:
                 tried |= {then.ending, now.ending}
-                if key := sorting(then.ending, now.ending, step.rule, step.dtype):
+                key = sorting(then.ending, now.ending, step.rule, step.dtype)
+                if key and not is_luck(then.ending, now.ending):
                     groups[key].append(((name, then.member), then, now))
-    both = set.intersection(*({f.id for f in index.findings[t.id, op]} for t in (old, new)))
-    kept: dict[tuple[str, ...], list[tuple[Input, Call, Call]]] = collections.defaultdict(list)
-    for key, cases in sorted(groups.items()):
-        # A defect that both have strikes other borderline inputs whenever rounding changes.
-        if key[-1] != _MOVED or not both.issuperset(key[2:-1]):
-            kept[(*key[:2], *(part for part in key[2:] if part not in (_MOVED, "")))] += cases
-    changes = [_change(index, op, old, new, key, cases) for key, cases in kept.items()]
+    changes = [_change(index, op, old, new, key, cases) for key, cases in sorted(groups.items())]
     return changes, count, {note.finding for ending in tried for note in ending.notes}
 
 
@@ -197,7 +198,7 @@ def _change(
 def _is_unseen(cases: Cases, case: Input, call: Call) -> bool:
     """Whether a call returned something odd that was not kept."""
     is_odd = not call.ending.text and call.ending.kind != "conforms"
-    return is_odd and (case, call.way) not in cases.came
+    return is_odd and (case, call.ending) not in cases.came
 
 
 @functools.lru_cache(maxsize=2**16)
@@ -210,12 +211,7 @@ def _sorting(then: Ending, now: Ending, rule: str, dtype: str) -> tuple[str, ...
         kind = "otherwise" if come and gone else "broken" if come else "fixed"
         kind = "broken" if now.died and not then.died else kind
         notes = [*come, *gone]
-        return (
-            kind,
-            "",
-            *(note.finding for note in notes),
-            _MOVED * (then.by_rounding or now.by_rounding),
-        )
+        return kind, "", *(note.finding for note in notes)
     if "undecided" in {note.kind for note in (*then.notes, *now.notes)} or now.died or then.died:
         return None
     for check, note in now.defects.items():

@@ -50,7 +50,7 @@ class Index:
         says = [
             n.says for n in ending.notes if n.says and (n.check, n.kind) != ("message", "differs")
         ]
-        text = ending.text or cases.came.get((case, call.way), ending.shapes)
+        text = ending.text or cases.came.get((case, ending), ending.shapes)
         if not text and ending.kind == "conforms" and right:
             text = f"{right} or an equally right answer"
         return Shown(word, says, text, next((n.finding for n in ending.defects.values()), ""))

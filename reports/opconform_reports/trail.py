@@ -35,8 +35,8 @@ class Ending(Struct, frozen=True, array_like=True, cache_hash=True):
     text: str
     """Its error, or how its process ended. Empty if it returned."""
     notes: tuple[Note, ...]
-    by_rounding: bool
-    """Whether it has a defect on an input that is valid or not only to rounding."""
+    by_luck: bool
+    """Whether its defect rests on rounding, or comes with uninitialised memory."""
     shapes: str
     """What it returned, if the shapes are what is odd."""
 
@@ -79,7 +79,7 @@ class Sample(Struct, array_like=True):
 
     step: str
     member: int
-    way: Count
+    ending: Count
     given: str
     came: str
     right: str
@@ -105,7 +105,7 @@ class Trail(Struct):
         ways, endings = len(trail.ways), len(trail.endings)
         calls = (call for step in trail.steps for call in step.calls)
         if any(way >= ways or ending >= endings for _, way, ending in calls) or any(
-            sample.way >= ways for sample in trail.samples
+            sample.ending >= endings for sample in trail.samples
         ):
             raise ValueError("they refer to something that is not there")
         return trail
@@ -130,7 +130,7 @@ class Cases:
         self.steps: dict[str, Step] = {}
         self.calls: dict[str, list[Call]] = {}
         self.samples: dict[Input, Sample] = {}
-        self.came: dict[tuple[Input, Way], str] = {}
+        self.came: dict[tuple[Input, Ending], str] = {}
         for trail in map(Trail.unpack, cell.trails):
             known: dict[tuple[int, int, int], Call] = {}
             for step in trail.steps:
@@ -141,7 +141,7 @@ class Cases:
                 self.calls.setdefault(step.name, []).extend(map(known.__getitem__, step.calls))
             for sample in (sample for sample in trail.samples if sample.step in self.steps):
                 self.samples[sample.step, sample.member] = sample
-                self.came[(sample.step, sample.member), trail.ways[sample.way]] = sample.came
+                self.came[(sample.step, sample.member), trail.endings[sample.ending]] = sample.came
 
     def calls_of(self, case: Input) -> list[Call]:
         """The calls that were made of one input."""

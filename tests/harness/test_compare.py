@@ -113,11 +113,11 @@ def test_bisect_skips_a_release_that_will_not_install_and_says_so(default_run):
         if f["cause"] == "the default cut" and f["kind"] == "crash"
     )
     bisect = ("bisect", default_run / crash["reproducer"])
-    said = opconform(*bisect, "--good=1.9.1", "--bad=2.0.0b1", "--release=1.99").stdout
-    assert "Skipped 1.99" in said
+    said = opconform(*bisect, "--good=1.9.1", "--bad=2.0.0b1", "--release=2.0.0a5").stdout
+    assert "Skipped 2.0.0a5" in said
     assert said.splitlines()[-1] == (
-        "The finding first shows in 2.0.0a0, or in a release that was skipped: 1.99. "
-        "It does not show in 1.9.1."
+        "The finding first shows in 2.0.0b1, or in a release that was skipped: 2.0.0a5. "
+        "It does not show in 2.0.0a0."
     )
     wrong = opconform(*bisect, "--bad=1.9.1", "--good=2.0.0b1", status=2)
     assert "does not show in 1.9.1, which was given as --bad" in wrong.stderr

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from opconform_cases.dtypes import LIMITS, range_classes
+from opconform_cases.dtypes import FLOATING, LIMITS, range_classes
 from opconform_cases.ops import OPS
 
 
@@ -32,7 +32,7 @@ def _faulty(op, wanted, *arguments, **options):
     first = np.asarray(first)
     if os.environ["FAMILY"] == "needles":
         first = first if lacking else first[None]
-    elif first.dtype.name in LIMITS:
+    elif first.dtype.name in FLOATING:
         first = (first * (1 + float(LIMITS[first.dtype.name].eps) * 300 / 4**lacking)).astype(
             first.dtype
         )

@@ -74,7 +74,9 @@ def test_a_link_opens_its_finding_with_messages_diffed(page, default_run):
 def test_an_upgrade_is_one_click_away_and_any_pair_can_be_linked_to(page, releases_run):
     page.goto((releases_run / "index.html").as_uri())
     page.get_by_role("link", name="tensorflow==2.12.1 → tensorflow==2.22.1").click()
-    expect(page.locator("#view .behaviour", has_text="NaN where a or b is zero")).to_be_visible()
+    expect(
+        page.locator("#view .behaviour", has_text="NaN where a or b is zero").first
+    ).to_be_visible()
     expect(page.locator(".reworded ins").first).to_be_visible()
     page.get_by_role("combobox").last.select_option("tensorflow==2.18.1")
     expect(page.locator("details.broken").first).to_contain_text("crash")

@@ -6,6 +6,9 @@ nox.options.sessions = ["lint", "types", "imports", "tests"]
 nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.reuse_venv = "yes"
 
+# One more than CI has cores, since many tests mostly wait.
+_IN_PARALLEL = ("--numprocesses=3", "--dist=loadgroup")
+
 
 def _install(session: nox.Session) -> None:
     session.install("--editable", ".[dev]", env={"UV_COMPILE_BYTECODE": "1"})
@@ -37,15 +40,14 @@ def imports(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """The tests, against the real frameworks. Further arguments go to pytest."""
     _install(session)
-    session.run("pytest", "--numprocesses=2", "--dist=loadgroup", *session.posargs)
+    session.run("pytest", *_IN_PARALLEL, *session.posargs)
 
 
 @nox.session
 def power(session: nox.Session) -> None:
-    """Every planted fault against the gate. The tests plant a quarter of them."""
+    """Every planted fault against the gate. The tests plant a sixth of them."""
     _install(session)
-    options = ("--numprocesses=2", "--dist=loadgroup", "--every-fault")
-    session.run("pytest", "tests/harness/test_power.py", *options)
+    session.run("pytest", "tests/harness/test_power.py", *_IN_PARALLEL, "--every-fault")
 
 
 @nox.session
@@ -82,7 +84,7 @@ def commands(session: nox.Session) -> None:
 def versions(session: nox.Session, resolution: str) -> None:
     """The tests under each Python, with the newest and the oldest dependencies that we declare."""
     session.install("--editable", ".[dev]", env={"UV_RESOLUTION": resolution})
-    session.run("pytest", "--numprocesses=2", "--dist=loadgroup", *session.posargs)
+    session.run("pytest", *_IN_PARALLEL, *session.posargs)
 
 
 @nox.session
@@ -101,5 +103,5 @@ def findings(session: nox.Session) -> None:
         out = session.cache_dir / page
         options = [f"--target={target}" for target in targets]
         session.run("opconform", "run", "--no-pinned", *options, "--out", str(out))
-        known = [str(session.cache_dir / "findings")] if targets else []
+        known = [f"--eager={session.cache_dir / 'findings'}"] if targets else []
         session.run("python", "tests/findings_page.py", f"docs/{page}.md", str(out), *known)

@@ -31,7 +31,7 @@ def releases_run(tmp_path_factory):
 
 def pytest_addoption(parser):
     parser.addoption("--kills", type=int, default=3, help="how often to kill a campaign")
-    parser.addoption("--every-fault", action="store_true", help="plant all faults, not a quarter")
+    parser.addoption("--every-fault", action="store_true", help="plant all faults, not a sixth")
 
 
 _COSTLY_FIXTURES = (

@@ -1,18 +1,18 @@
 """Writes a page of the manual from the results of a run.
 
-    python findings_page.py PAGE FOLDER [FOLDER_OF_AN_EAGER_RUN]
+    python findings_page.py PAGE FOLDER [--eager FOLDER] [--campaign FOLDER]
 
-With the third argument, the page leaves out what eager mode shows too.
+With --eager, the page leaves out what eager mode shows too. With --campaign, it ends with what only
+that campaign has found. Without, it keeps that part as it is.
 """
 
+import argparse
 import re
-import sys
 from pathlib import Path
 
-import msgspec
-
+from opconform import stored
 from opconform_reports import wording
-from opconform_reports.model import KINDS, Results
+from opconform_reports.model import KINDS
 
 HEAD = """\
 # {title}
@@ -29,6 +29,13 @@ COMPILED = {
     "title": "Findings in compiled modes",
     "what": "The defects that a compiled mode has beyond [those of eager mode](findings.md)",
 }
+FUZZED = """\
+## Found only by fuzzing
+
+What `opconform fuzz --budget 30m` adds to the above. Some are the same defect in another class of
+input.
+
+"""
 _MOST_ENTRIES = 9
 
 
@@ -91,6 +98,27 @@ def page(run, eager=None):
     return "\n".join(lines)
 
 
+def fuzzed(campaign, run):
+    usual = {finding.id for finding in run.findings}
+    groups = wording.by_id(f for f in campaign.findings if f.id not in usual).values()
+    return FUZZED + "".join(
+        entry(group).replace("<!-- ", "<!-- fuzzed: ") + "\n" for group in groups
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    for name in ("page", "folder", "--eager", "--campaign"):
+        parser.add_argument(name, type=Path)
+    given = parser.parse_args()
+    run = stored.load(given.folder)
+    if given.campaign:
+        rest = fuzzed(stored.load(given.campaign), run)
+    else:
+        rest = "".join(given.page.read_text().partition(FUZZED)[1:])
+    text = page(run, given.eager and stored.load(given.eager))
+    given.page.write_text(f"{text}\n{rest}" if rest else text)
+
+
 if __name__ == "__main__":
-    texts = (Path(folder, "results.json").read_bytes() for folder in sys.argv[2:])
-    Path(sys.argv[1]).write_text(page(*(msgspec.json.decode(t, type=Results) for t in texts)))
+    main()

@@ -18,6 +18,7 @@ from opconform.pool import Jobs
 from opconform.settings import Settings
 from opconform.streams import Stream
 from opconform.targets import Target
+from opconform_cases.outcomes import without_home
 from opconform_reports import merge, model, wording
 from opconform_reports.model import Finding, Results
 
@@ -68,6 +69,7 @@ class _Sitting:
         self._tallies = {(c.target, c.op): c for c in earlier.cells} if earlier else {}
         self._counted = distinct.Filter(stored.counted)
         self._is_interrupted = False
+        self._trails: dict[Cell, list[str]] = {}
         for target in jobs.targets:
             self._refuse_other_build(target)
         self._streams = [
@@ -80,11 +82,13 @@ class _Sitting:
 
     def _refuse_other_build(self, target: Target) -> None:
         for old in self._earlier.targets if self._earlier else ():
-            if old.id == target.id and old.version != target.version:
-                raise UsageError(
-                    f"This campaign's {old.id} was version {old.version}, and is now "
-                    f"{target.version}. Choose another --out for the new build."
+            if old.id == target.id and (old.version, old.digest) != (target.version, target.digest):
+                now = (
+                    "has been edited"
+                    if target.digest
+                    else f"was {old.version}, and is now {target.version}"
                 )
+                raise UsageError(f"This campaign's {old.id} {now}. Choose another --out for it.")
 
     def _stream(self, cells: Sequence[Cell], baseline: Baseline | None) -> Stream:
         op = cells[0].op.name
@@ -92,7 +96,7 @@ class _Sitting:
             place = cell.target.id, op
             cell.is_new = self._counted.of(*place)
             is_begun = place in self._tallies and self._tallies[place].trails
-            cell.trail.room = 0 if is_begun else _TRAIL_CASES
+            cell.trail.room = 0 if is_begun else min(cell.op.cases, _TRAIL_CASES)
             if baseline and (section := baseline.section_for(cell.target, op)):
                 cell.known = baseline.entries(section)
             for finding in self._earlier.findings if self._earlier else ():
@@ -145,17 +149,17 @@ class _Sitting:
 
     def finish(self, problem: str) -> None:
         problem = problem or _INTERRUPTED * self._is_interrupted
-        self._save(self._cells, problem, with_filter=True, with_trails=True)
+        self._save(self._cells, problem, with_filter=True, is_last=True)
 
     def _save(
         self,
         cells: Sequence[Cell],
         problem: str,
         with_filter: bool = False,
-        with_trails: bool = False,
+        is_last: bool = False,
     ) -> None:
         heading = conclude.heading(self._streams, self._jobs, self._settings)
-        heading.problems += filter(None, [problem])
+        heading.problems += filter(None, [without_home(problem)])
         heading.complete = not heading.problems
         unreached = {c.op.name for c in self._cells if not c.cases and self._tally(c) is None}
         if unreached:
@@ -165,16 +169,23 @@ class _Sitting:
             ]
         if self._earlier:
             heading = merge.resumed(self._earlier, heading)
-        tallies = [
-            merge.added([*filter(None, [self._tally(cell)]), conclude.tally(cell, with_trails)])
-            for cell in cells
-            if cell.cases
-        ]
+        tallies = [self._total(cell, is_last) for cell in cells if cell.cases]
         indices = {
             stream.op.name: stream.next_index for stream in self._streams if stream.lots_done
         }
         counted = self._counted.bits if with_filter else None
         self._store.save(heading, tallies, docket.findings(cells), indices, counted)
+
+    def _total(self, cell: Cell, is_last: bool) -> model.Cell:
+        """A cell with what earlier sittings counted. Its trail is packed once it is settled."""
+        is_settled = cell.trail.room <= 0 and all(
+            g.finding or g.doubt for g in cell.groups.values()
+        )
+        if is_last or (is_settled and cell not in self._trails):
+            self._trails[cell] = cell.trail.packed(cell.confirmed_as)
+        own = conclude.tally(cell, self._trails.get(cell, []))
+        own.seeds = [self._settings.draw.seed]
+        return merge.added([*filter(None, [self._tally(cell)]), own])
 
     def _tally(self, cell: Cell) -> model.Cell | None:
         """What earlier sittings have counted of a cell."""

@@ -2,6 +2,7 @@
 
 import collections
 import hashlib
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -103,7 +104,9 @@ class Cell:
             elif self.is_open:
                 offered += len(swept.records)
                 taken.append(self.take_stack(sources, swept))
-        self._barren = self._barren + 1 if self.cases - start <= offered // 50 else 0
+        # A search by time may have passed over a whole lot, which says nothing of what is left.
+        if offered or math.isfinite(self.wanted):
+            self._barren = self._barren + 1 if self.cases - start <= offered // 50 else 0
         for kind, (most, share) in _MOST.items():
             if self.kinds[kind] >= max(most, share * self.cases) and self.is_open:
                 self.cut_short = f"given up after {self.kinds[kind]} calls ended in a {kind}"

@@ -51,7 +51,10 @@ def _reporting() -> Iterator[None]:
 
 def _publish(results: "Results", out: Path, start: float) -> None:
     from opconform import output, terminal
+    from opconform_cases.outcomes import without_home
 
+    for texts in (results.problems, results.gate.notes if results.gate else []):
+        texts[:] = map(without_home, texts)
     # A run in which nothing could start does not replace an earlier report. A gate's does, since
     # CI would otherwise show the last passing one.
     if results.cells or results.gate or not (out / "results.json").exists():

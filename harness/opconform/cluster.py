@@ -27,6 +27,7 @@ from opconform.targets import Target
 _CONNECT_SECONDS = 10
 _RECOUNT_SECONDS = 3
 _RETRIES = 2
+_DESERTED_SECONDS = 300
 # A client that is killed cannot say that it is done.
 _IDLE_SECONDS = 60
 
@@ -123,14 +124,18 @@ class Cluster:
         self.targets: list[Target] = []
         self.failures: dict[str, str] = {}
         self.targets, self.failures = self._send(None).result()
+        self._staffed = time.monotonic()
 
     @property
     def size(self) -> int:
         """See `Jobs`. Workers may come and go."""
         if time.monotonic() > self._counted + _RECOUNT_SECONDS:
             with contextlib.suppress(OSError):
-                self._size = max(1, sum(self._client.nthreads().values()))
+                if threads := sum(self._client.nthreads().values()):
+                    self._size, self._staffed = threads, time.monotonic()
             self._counted = time.monotonic()
+            if self._counted > self._staffed + _DESERTED_SECONDS:
+                raise OpconformError(f"The cluster has had no worker for {_DESERTED_SECONDS} s.")
         return self._size
 
     def submit(self, work: Work[T_co]) -> Future[T_co]:

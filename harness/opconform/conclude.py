@@ -35,10 +35,16 @@ def heading(streams: Sequence[Stream], jobs: Jobs, settings: Settings) -> model.
         seed=settings.draw.seed,
         max_dim=settings.draw.max_dim,
         complete=not problems,
-        problems=[without_home(problem) for problem in problems],
+        problems=[*map(without_home, problems)],
         targets=[
             model.Target(
-                t.id, t.spec.framework, t.version, *t.key[1:], t.flushes_subnormals, t.platform
+                t.id,
+                t.spec.framework,
+                t.version,
+                *t.key[1:],
+                t.flushes_subnormals,
+                t.platform,
+                t.digest,
             )
             for t in jobs.targets
         ],
@@ -52,19 +58,23 @@ def results(streams: Sequence[Stream], jobs: Jobs, settings: Settings) -> model.
     """Everything that a report is made from."""
     cells = [cell for stream in streams for cell in stream.cells]
     whole = heading(streams, jobs, settings)
-    whole.cells, whole.findings = [tally(cell) for cell in cells], docket.findings(cells)
+    whole.cells, whole.findings = (
+        [tally(cell, cell.trail.packed(cell.confirmed_as)) for cell in cells],
+        docket.findings(cells),
+    )
     return merge.arranged(whole)
 
 
-def tally(cell: Cell, with_trail: bool = True) -> model.Cell:
-    """A cell as it is stored. Defects that could not be confirmed count as undecided."""
+def tally(cell: Cell, trails: list[str]) -> model.Cell:
+    """A cell as it is stored. Defects that have not been confirmed count as undecided."""
     kinds, remarks = cell.kinds.copy(), cell.remarks.copy()
     for signature, group in cell.groups.items():
-        if group.doubt:
+        if not group.finding:
+            why = group.doubt or "failed, but that has not been confirmed"
             kinds -= group.kinds
             kinds["undecided"] += group.kinds.total()
             for binding, count in group.bindings.items():
-                remarks[Remark("undecided", binding, group.doubt, signature.cause)] += count
+                remarks[Remark("undecided", binding, why, signature.cause)] += count
     rules = {rule: count for rule, count in sorted(cell.rules.items()) if rule}
     reached = _nested(cell.traits)
     return model.Cell(
@@ -89,7 +99,7 @@ def tally(cell: Cell, with_trail: bool = True) -> model.Cell:
         support=_nested(cell.support),
         usages=cell.study.usages,
         charts=cell.study.charts,
-        trails=cell.trail.packed(cell.confirmed_as) if with_trail else [],
+        trails=trails,
     )
 
 

@@ -108,7 +108,14 @@ def _build(spec: Spec, tether: Tether, announce: Callable[[str], None]) -> None:
         with contextlib.suppress(OSError):
             mark.write_text(str(size(spec)))
         return
-    is_damaged = is_built(spec)
+    if is_damaged := is_built(spec):
+        try:
+            with locked(mark):
+                mark.unlink()
+        except BlockingIOError:
+            raise TargetError(
+                "its environment has changed, and another run is still using it"
+            ) from None
     announce(
         f"The environment of {spec} has changed since it was built. Installing it again."
         if is_damaged
@@ -121,7 +128,6 @@ def _build(spec: Spec, tether: Tether, announce: Callable[[str], None]) -> None:
     )
     # uv links files from a cache of its own, which then shares their damage.
     install = ["pip", "install", *["--no-cache"] * is_damaged, "--python", str(folder)]
-    mark.unlink(missing_ok=True)
     shutil.rmtree(folder, ignore_errors=True)
     try:
         _uv(tether, "venv", "--no-project", "--python", python, str(folder))

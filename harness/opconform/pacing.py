@@ -5,15 +5,12 @@ import math
 import time
 from collections.abc import Sequence
 
-from opconform.cells import Cell
 from opconform.draws import SHARING
 from opconform.streams import Stream
 from opconform.sweep import OPS_AT_ONCE
 
 # After this many lots a stream makes way, so that a long run by count advances on all its ops.
 _STAY = 64
-# From this many cases, a cell's findings are confirmed before it has all that it wants.
-_RIPE = 50_000
 # The seconds of a unit. Each costs a fork of every target, and the longest delays a Ctrl-C.
 _SHORTEST, _LONGEST = 0.8, 3.0
 
@@ -38,10 +35,6 @@ class ByCount:
             self._turns.remove(stream)
             self._turns.append(stream)
         return stream, lots
-
-    def is_ripe(self, cell: Cell) -> bool:
-        """Whether to look into the defects of `cell` now."""
-        return not cell.is_open or cell.cases >= _RIPE
 
 
 def _lacking(stream: Stream) -> float:
@@ -77,10 +70,6 @@ class ByTime:
         lots = max(1, round(seconds / _cost(stream))) if stream.lots_done else 2
         # The first lots may have been few pinned cases, and no measure of the rest.
         return stream, min(lots, 2 + 2 * stream.lots_done)
-
-    def is_ripe(self, cell: Cell) -> bool:
-        """Whether to look into the defects of `cell` now."""
-        return True
 
 
 def _cost(stream: Stream) -> float:

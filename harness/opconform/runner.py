@@ -98,6 +98,12 @@ def steps(
     budget = settings.budget
     pace = ByTime(streams, budget, not settings.is_campaign) if budget else ByCount(streams)
     found: set[str] = set()
+
+    def review(cell: Cell) -> None:
+        # A run by count waits for all of a cell's cases, since the smallest witness shrinks best.
+        if budget or settings.is_campaign or not cell.is_open:
+            docket.review(cell)
+
     while True:
         waiting: list[Future[Any]] = [unit.future for stream in streams for unit in stream.pending]
         is_sweeping = bool(waiting) or (pace.left and any(stream.is_open for stream in streams))
@@ -112,9 +118,7 @@ def steps(
                 docket.review(cell, is_last=True)
             if not docket.pending:
                 return
-        step = Step([cell for stream in streams if stream.collect() for cell in stream.cells], [])
-        for cell in filter(pace.is_ripe, step.cells):
-            docket.review(cell)
+        step = Step([cell for s in streams if s.collect(review) for cell in s.cells], [])
         for cell, finding in docket.collect():
             step.cells.append(cell)
             step.findings.extend(filter(None, [finding]))

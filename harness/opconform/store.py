@@ -93,7 +93,7 @@ class Store:
     """A campaign, open for one sitting. Each write is whole or absent, whatever kills it."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self._path, self._has_saved = path, False
         self._written: dict[tuple[str, str], int] = {}
         try:
             if path.is_symlink():
@@ -115,8 +115,10 @@ class Store:
             raise UsageError(f"Cannot resume the campaign {path}: {error}.") from error
 
     def close(self) -> None:
-        """End the sitting."""
+        """End the sitting. A campaign that never began leaves no file."""
         self._connection.close()
+        if not self.earlier and not self._has_saved:
+            self._path.unlink(missing_ok=True)
 
     @contextlib.contextmanager
     def _writing(self) -> Iterator[None]:
@@ -151,4 +153,5 @@ class Store:
                 execute("REPLACE INTO streams VALUES (?, ?)", row_of_stream)
             if counted:
                 execute("UPDATE counted SET bits = ?", (counted,))
+        self._has_saved = True
         self._written |= {place: hash(row) for place, row in rows.items()}

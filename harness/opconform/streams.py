@@ -3,7 +3,7 @@
 import collections
 import dataclasses
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from typing import NamedTuple
 
@@ -92,7 +92,7 @@ class Stream:
         self.studying = False
         self.pending.append(Pending(jobs.submit(unit), len(lots)))
 
-    def collect(self) -> bool:
+    def collect(self, review: Callable[[Cell], None]) -> bool:
         """Count finished units, strictly in their order, so that timing changes no result."""
         before = self.lots_done
         while self.pending and self.pending[0].future.done():
@@ -105,6 +105,7 @@ class Stream:
                         cell.cut_short = str(harvest)
                     else:
                         taken[cell.target.id] = cell.take(harvest)
+                    review(cell)
                 self.disagreements.take(taken)
                 if self.guide:
                     for target, stacks in taken.items():

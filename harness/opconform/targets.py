@@ -6,6 +6,7 @@ import functools
 import os
 import socket
 import subprocess
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -52,6 +53,8 @@ class Target:
     version: str
     platform: str
     """Its Python, its NumPy and its machine, for a bug report."""
+    digest: str
+    """Of a user's file, as it was at the start."""
     flushes_subnormals: bool
     functions: frozenset[str]
     """The names that a user's file defines."""
@@ -190,4 +193,5 @@ def _greet(spec: Spec, sweeping: Worker, plain: Worker) -> Target:
     version, platform, names, half = (output.array().item() for output in outcome.outputs)
     functions = frozenset(names.split())
     version = spec.version or version
-    return Target(str(spec), spec, version, platform, half == 0, functions, sweeping, plain)
+    digest = f"{zlib.crc32(Path(spec.file).read_bytes()):08x}" if spec.file else ""
+    return Target(str(spec), spec, version, platform, digest, half == 0, functions, sweeping, plain)

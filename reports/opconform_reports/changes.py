@@ -43,6 +43,8 @@ class Change(NamedTuple):
     after: Shown
     history: list[tuple[str, str]]
     """What each release of the report made of that case."""
+    findings: frozenset[str] = frozenset()
+    """The ids of those that its cases have on either side."""
 
 
 class Shift(NamedTuple):
@@ -67,8 +69,8 @@ class Comparison(NamedTuple):
     """How many ran on both."""
     changes: list[Change]
     shifts: list[Shift]
-    untried: list[Finding]
-    """Findings of one target, none of whose cases ran on the other."""
+    unsettled: list[Finding]
+    """Findings of one target only, which no case that ran on both accounts for."""
     unshared: list[tuple[str, str]]
     """Ops that ran on only one target, each with that."""
 
@@ -80,21 +82,22 @@ Sorting = Callable[[Ending, Ending, str, str], tuple[str, ...] | None]
 def compare(index: Index, old: Target, new: Target) -> Comparison:
     """Only cases that ran on both count, so nothing is fixed for not having been tried."""
     shifts: list[Shift] = []
-    changes, untried, unshared, total = [], [], [], 0
+    changes, unsettled, unshared, total = [], [], [], 0
     for op in index.ops:
         sides = [target for target in (old, new) if (target.id, op) in index.cells]
         if len(sides) < 2:
             unshared += [(op, target.id) for target in sides]
             continue
-        found, count, tried = transitions(index, op, old, new, _sorting)
+        found, count = transitions(index, op, old, new, _sorting)
         cells = index.cells[old.id, op], index.cells[new.id, op]
         changes += found if count else [*_dtypes(*cells)]
         shifts += _shifts(*cells)
         total += count
+        told = {name for change in found for name in change.findings}
         ours, theirs = (index.findings[target.id, op] for target in sides)
         for own, other in ((ours, theirs), (theirs, ours)):
             shared = {(finding.check, finding.cause) for finding in other}
-            untried += [f for f in own if (f.check, f.cause) not in shared and f.id not in tried]
+            unsettled += [f for f in own if (f.check, f.cause) not in shared and f.id not in told]
     severity = {kind: rank for rank, kind in enumerate(KINDS)}
     changes.sort(
         key=lambda c: (
@@ -102,17 +105,17 @@ def compare(index: Index, old: Target, new: Target) -> Comparison:
             min(severity.get(side.word, len(KINDS)) for side in (c.before, c.after)),
         )
     )
-    return Comparison(old, new, total, changes, shifts, untried, unshared)
+    return Comparison(old, new, total, changes, shifts, unsettled, unshared)
 
 
 def transitions(
     index: Index, op: str, old: Target, new: Target, sorting: Sorting
-) -> tuple[list[Change], int, set[str]]:
-    """The changes of an op, how many cases ran on both targets, and the findings among those."""
+) -> tuple[list[Change], int]:
+    """The changes of an op, and how many cases ran on both targets."""
     ours, theirs = index.cases(old.id, op), index.cases(new.id, op)
     groups: dict[tuple[str, ...], list[tuple[Input, Call, Call]]] = collections.defaultdict(list)
     both = set.intersection(*({f.id for f in index.findings[t.id, op]} for t in (old, new)))
-    count, tried = 0, set()
+    count = 0
 
     def is_luck(*endings: Ending) -> bool:
         """Whether defects that both targets have could come and go here by chance."""
@@ -129,12 +132,11 @@ def transitions(
         for then, now in _matched(calls, theirs.calls[name], old, new):
             count += 1
             if then.ending != now.ending:
-                tried |= {then.ending, now.ending}
                 key = sorting(then.ending, now.ending, step.rule, step.dtype)
                 if key and not is_luck(then.ending, now.ending):
                     groups[key].append(((name, then.member), then, now))
     changes = [_change(index, op, old, new, key, cases) for key, cases in sorted(groups.items())]
-    return changes, count, {note.finding for ending in tried for note in ending.notes}
+    return changes, count
 
 
 def _matched(
@@ -184,7 +186,7 @@ def _change(
     return Change(
         key[0],
         op,
-        next((f.cause for f in findings if f.id in key[2:]), key[1]),
+        key[1] or next((f.cause for f in findings if f.id in key[2:]), ""),
         sorted({call.way.binding for _, *calls in cases for call in calls}),
         len(cases),
         given,
@@ -192,6 +194,7 @@ def _change(
         index.shown(old.id, op, case, then, right),
         index.shown(new.id, op, case, now, right),
         history,
+        frozenset(n.finding for _, *calls in cases for c in calls for n in c.ending.notes),
     )
 
 
@@ -203,10 +206,15 @@ def _is_unseen(cases: Cases, case: Input, call: Call) -> bool:
 
 @functools.lru_cache(maxsize=2**16)
 def _sorting(then: Ending, now: Ending, rule: str, dtype: str) -> tuple[str, ...] | None:
-    if then.has("support") or now.has("support"):
-        lost, gained = (a.has("support") and not b.text for a, b in ((now, then), (then, now)))
-        return None if rule or lost == gained else ("lost" if lost else "gained", dtype)
     come, gone = _only(now, then), _only(then, now)
+    if now.has("support"):
+        if then.has("support") or (then.text and not gone):
+            return None
+        # A defect that gives way to a refusal of its dtype has not been fixed.
+        kind = "behaviour" if rule or then.text else "lost"
+        return kind, rule or dtype, *(note.finding for note in gone)
+    if then.has("support") and not come:
+        return None if rule or now.text else ("gained", dtype)
     if come or gone:
         kind = "otherwise" if come and gone else "broken" if come else "fixed"
         kind = "broken" if now.died and not then.died else kind
@@ -241,6 +249,7 @@ def _only(one: Ending, other: Ending) -> list[Note]:
     return [
         note
         for check, note in one.defects.items()
+        if check != "support"
         if check not in notes
         or notes[check].kind == "differs"
         or (notes[check].kind == "conforms" and note.level - notes[check].level >= _CLEAR)

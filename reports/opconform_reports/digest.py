@@ -49,8 +49,8 @@ def _of_comparison(view: Comparison) -> Iterator[tuple[str, list[Entry]]]:
         "Not compared",
         [
             *(
-                [f"Seen on {f.target}, and not tried on the other: {f.summary}"]
-                for f in view.untried
+                [f"Seen only on {f.target}, in no case that clearly changed: {f.summary}"]
+                for f in view.unsettled
             ),
             *([f"{op} ran only on {target}"] for op, target in view.unshared),
         ],

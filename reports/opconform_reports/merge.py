@@ -21,6 +21,8 @@ from opconform_reports.model import (
 )
 
 Counted = TypeVar("Counted", Remark, Disagreement)
+_Part = tuple[Cell | None, list[Finding]]
+"""What one run has of one op on one target."""
 
 
 def arranged(results: Results) -> Results:
@@ -97,6 +99,7 @@ def added(cells: Sequence[Cell]) -> Cell:
         reached=_summed_within([cell.reached for cell in cells]),
         support=_summed_within([cell.support for cell in cells]),
         missed={facet: values for facet, values in missed.items() if values},
+        seeds=sorted({seed for cell in cells for seed in cell.seeds}),
         usages=max((cell.usages for cell in cells), key=len),
         charts=max((cell.charts for cell in cells), key=len),
         trails=list(dict.fromkeys(trail for cell in cells for trail in cell.trails)),
@@ -141,13 +144,17 @@ def merged(runs: Sequence[Results]) -> Results:
         for run in runs
     ]
     targets: dict[str, Target] = {t.id: t for run in runs for t in run.targets}
-    cells: dict[tuple[str, str], dict[int, list[Cell]]] = collections.defaultdict(dict)
-    findings: dict[tuple[str, str], dict[int, list[Finding]]] = collections.defaultdict(dict)
+    parts: dict[tuple[str, str], list[_Part]] = collections.defaultdict(list)
     for run in runs:
-        for cell in run.cells:
-            cells[cell.target, cell.op].setdefault(run.seed, []).append(cell)
+        found = collections.defaultdict(list)
         for finding in run.findings:
-            findings[finding.target, finding.id].setdefault(run.seed, []).append(finding)
+            found[finding.target, finding.op].append(finding)
+        for cell in run.cells:
+            own = replace(cell, seeds=cell.seeds or [run.seed])
+            parts[cell.target, cell.op].append((own, found.pop((cell.target, cell.op), [])))
+        for place, rest in found.items():
+            parts[place].append((None, rest))
+    sums = [_sum(each) for each in parts.values()]
     disagreements = {msgspec.json.encode(d): d for run in runs for d in run.disagreements}
     seeds = sorted({run.seed for run in runs})
     notes = [f"Merged from {len(runs)} runs, with the seeds {seeds}."] * (len(seeds) > 1)
@@ -158,24 +165,32 @@ def merged(runs: Sequence[Results]) -> Results:
         problems=list(dict.fromkeys(problem for run in runs for problem in run.problems)),
         notes=list(dict.fromkeys([*notes, *(note for run in runs for note in run.notes)])),
         targets=list(targets.values()),
-        cells=[added([*map(_largest, by_seed.values())]) for by_seed in cells.values()],
-        findings=[_worst(by_seed.values()) for by_seed in findings.values()],
+        cells=[cell for cell, _ in sums if cell],
+        findings=[finding for _, findings in sums for finding in findings],
         gate=None,
         disagreements=_joined(disagreements.values(), _disagreement),
     )
     return arranged(whole)
 
 
-def _largest(cells: Sequence[Cell]) -> Cell:
-    trails = [trail for cell in cells for trail in cell.trails]
-    return replace(max(cells, key=lambda cell: cell.cases), trails=trails)
-
-
-def _worst(by_seed: Iterable[Sequence[Finding]]) -> Finding:
-    groups = list(by_seed)
-    every = [finding for group in groups for finding in group]
-    return replace(
-        min(every, key=lambda finding: (KINDS.index(finding.kind), len(finding.script))),
-        count=sum(max(finding.count for finding in group) for group in groups),
-        bindings=sorted({binding for finding in every for binding in finding.bindings}),
-    )
+def _sum(parts: Sequence[_Part]) -> _Part:
+    """Of parts that share a seed only the largest counts, but no finding or trail is dropped."""
+    cells: list[Cell] = []
+    counts: collections.Counter[str] = collections.Counter()
+    for cell, findings in sorted(parts, key=lambda part: -part[0].cases if part[0] else 0):
+        if cell and not any(set(cell.seeds) & set(other.seeds) for other in cells):
+            cells.append(cell)
+            counts.update({finding.id: finding.count for finding in findings})
+    alike = collections.defaultdict(list)
+    for finding in (finding for _, findings in parts for finding in findings):
+        alike[finding.id].append(finding)
+    worst = [
+        replace(
+            min(group, key=lambda finding: (KINDS.index(finding.kind), len(finding.script))),
+            count=max(counts[name], *(finding.count for finding in group)),
+            bindings=sorted({binding for finding in group for binding in finding.bindings}),
+        )
+        for name, group in alike.items()
+    ]
+    trails = dict.fromkeys(trail for cell, _ in parts if cell for trail in cell.trails)
+    return (replace(added(cells), trails=list(trails)) if cells else None), worst

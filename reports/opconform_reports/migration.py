@@ -44,7 +44,7 @@ def migrate(index: Index, old: Target, new: Target) -> Migration:
             lacking.append(op)
             continue
         ours, theirs = index.cells[old.id, op], index.cells[new.id, op]
-        changes, count, _ = transitions(index, op, old, new, _sorting)
+        changes, count = transitions(index, op, old, new, _sorting)
         changes.sort(
             key=lambda change: (change.kind != "returns", bool(change.where), -change.cases)
         )

@@ -40,6 +40,8 @@ class Target(Struct):
     device: str
     flushes_subnormals: bool = False
     platform: str = ""
+    digest: str = ""
+    """Of the file, for a file target."""
 
 
 class Remark(Struct):
@@ -124,6 +126,8 @@ class Cell(Struct):
     charts: list[Chart] = []
     trails: list[str] = []
     """Each is a packed `Trail`."""
+    seeds: list[int] = []
+    """Those that its cases came from, if it has been merged or resumed."""
 
 
 class Grid(Struct):

@@ -138,7 +138,11 @@ class Cases:
                     call = Call(places[0], trail.ways[places[1]], trail.endings[places[2]])
                     known[places] = shared.setdefault(call, call)  # type: ignore[assignment]
                 self.steps[step.name] = step
-                self.calls.setdefault(step.name, []).extend(map(known.__getitem__, step.calls))
+                calls = [*map(known.__getitem__, step.calls)]
+                # Two merged runs may have made the same call.
+                earlier = self.calls.setdefault(step.name, [])
+                made = {call[:2] for call in earlier}
+                earlier += [call for call in calls if call[:2] not in made] if made else calls
             for sample in (sample for sample in trail.samples if sample.step in self.steps):
                 self.samples[sample.step, sample.member] = sample
                 self.came[(sample.step, sample.member), trail.endings[sample.ending]] = sample.came

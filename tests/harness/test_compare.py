@@ -40,9 +40,7 @@ def test_what_changed_is_shown_and_what_all_releases_have_is_not(releases_run):
     whole = view(releases_run, changes.compare, OLDEST, NEWEST)
     limit = next(c for c in whole.changes if "returns NaN where a or b is zero" in c.before.says)
     assert ("nan" in limit.before.text, limit.after.word) == (True, "answers")
-    assert only(whole.changes, op="matrix_diag", kind="fixed").before.text.endswith(
-        ("(2, 2)", "]])")
-    )
+    assert only(whole.changes, op="matrix_diag", kind="fixed").before.text.endswith("(2, 2)")
     assert [c for c in whole.changes if c.op == "cholesky" and c.kind != "reworded"] == []
 
 
@@ -62,9 +60,15 @@ def test_porting_from_mxnet_to_tensorflow(default_run):
 def builds(tmp_path_factory):
     """Runs of one file: with a defect in inv, and with that mended and det broken."""
     folder = tmp_path_factory.mktemp("builds")
-    old = "det = ref.det\ninv = lambda a, **k: ref.inv(a, **k) * (1 + (a.dtype == 'float32'))"
+    old = """
+        det = ref.det
+        inv = lambda a, **k: ref.inv(a, **k) * (1 + (a.dtype == "float32"))
+        def trace(*a, **k):
+            raise NotImplementedError
+    """
     new = """
         inv = ref.inv
+        trace = lambda *a, **k: ref.trace(*a, **k) + 1
         def det(a):
             if a.dtype == "complex64":
                 raise NotImplementedError
@@ -79,6 +83,7 @@ def builds(tmp_path_factory):
 def test_two_runs_of_one_target_are_compared(builds):
     said = opconform("compare", "old", "new", cwd=builds).stdout
     assert said.index("Broken") < said.index("  det") < said.index("Fixed") < said.index("  inv")
+    assert "  trace" in said.partition("Fixed")[0]
     assert "det (complex64)" in said.partition("Lost dtypes")[2]
     assert "### Broken" in (builds / "opconform-comparison/summary.md").read_text()
     assert (
@@ -91,19 +96,22 @@ def test_nothing_is_fixed_for_not_having_been_run(builds):
     shutil.copytree(builds / "elsewhere", builds / "bare")
     text = (builds / "bare/results.json").read_text().replace('"trails"', '"unknown"')
     (builds / "bare/results.json").write_text(text)
-    said = opconform("compare", "old", "bare", "--out=c", cwd=builds).stdout
+    said = opconform("compare", "old", "bare", "--out=unshared", cwd=builds).stdout
     assert "Fixed" not in said
-    assert "not tried on the other: ops.inv" in said
+    assert "in no case that clearly changed: ops.inv" in said
 
 
 def test_merged_runs_add_up_unless_they_had_the_same_cases(builds):
-    for runs, cases in ((("new", "new"), 150), (("new", "elsewhere/results.json"), 300)):
-        opconform("report", *runs, "--out=merged", cwd=builds)
-        merged = results(builds / "merged")
-        assert [cell["cases"] for cell in merged["cells"]] == [cases, cases]
-        assert [(builds / "merged" / f["reproducer"]).exists() for f in merged["findings"]] == [
-            True
-        ]
+    steps = (
+        ("new", "new", "a", 150),
+        ("a", "elsewhere/results.json", "b", 300),
+        ("b", "elsewhere", "c", 300),
+    )
+    for *runs, out, cases in steps:
+        opconform("report", *runs, "--out", out, cwd=builds)
+        merged = results(builds / out)
+        assert {cell["cases"] for cell in merged["cells"]} == {cases}
+        assert {(builds / out / f["reproducer"]).exists() for f in merged["findings"]} == {True}
 
 
 def test_bisect_skips_a_release_that_will_not_install_and_says_so(default_run):

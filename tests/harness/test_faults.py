@@ -266,7 +266,7 @@ def test_stored_files_hold_no_home_path_and_no_environment(tmp_path):
     env = {"HOME": str(home), "SOME_TOKEN": "the-secret", "OPCONFORM_CACHE": str(tmp_path / "c")}
     both = ("--target", target, f"--target=tf@{home}/none", "--cases=60")
     opconform("fuzz", *both, "--op=eye", "--out=o/fuzz", status=3, env=env, cwd=tmp_path)
-    gate = ("gate", "--update", "--baseline=o/b.json", "--out=o/gate")
+    gate = ("gate", "--update", f"--baseline={home}/../o/b.json", "--out=o/gate")
     opconform(*gate, "--target", target, "--cases=60", env=env, cwd=tmp_path)
     files = [path for path in Path(tmp_path, "o").rglob("*") if path.is_file()]
     texts = b"".join(path.read_bytes() for path in files)

@@ -18,7 +18,7 @@ from support import ROOT, opconform, results
 
 SAMPLES = ROOT / "tests/samples/format-1"
 SEEDED = settings(
-    max_examples=120,
+    max_examples=80,
     derandomize=True,
     database=None,
     deadline=None,

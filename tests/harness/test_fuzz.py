@@ -55,6 +55,8 @@ def test_the_same_command_resumes_with_new_cases(tmp_path):
     assert cell["cases"] == sum(cell["verdicts"].values()) == 1400
     assert len(set(log.read_text().splitlines())) >= 1400
     assert cell["reached"]["adjoint"].keys() == {"False", "True"}
+    kernel_file(tmp_path, "inv = ref.inv")
+    assert "has been edited" in opconform(*command, status=2).stderr
 
 
 def test_a_running_campaign_is_reported_guarded_and_ended_by_ctrl_c(tmp_path):
@@ -108,8 +110,7 @@ def test_a_campaign_killed_in_the_middle_of_a_write_reads_as_before_it(tmp_path)
 
 
 def test_a_database_with_code_in_it_is_refused(tmp_path):
-    with contextlib.closing(store.Store(tmp_path / store.NAME)):
-        pass
+    opconform("fuzz", "--target=numpy", "--op=eye", "--cases=9", "--out", tmp_path)
     with contextlib.closing(sqlite3.connect(tmp_path / store.NAME)) as connection:
         connection.execute("CREATE TRIGGER t AFTER UPDATE ON campaign BEGIN DELETE FROM cells; END")
     for command in (("report", tmp_path), ("fuzz", "--cases=1", "--out", tmp_path)):

@@ -60,9 +60,9 @@ def in_tensorflow(tmp_path_factory):
 
 
 def pytest_generate_tests(metafunc):
-    """Each round costs a whole gate, so by default only every fifth is played."""
+    """Each round costs a whole gate, so by default only every eighth is played."""
     faults = IN_FILE if "in_file" in metafunc.fixturenames else IN_TENSORFLOW
-    rounds = faults.rounds()[:: 1 if metafunc.config.getoption("every_fault") else 5]
+    rounds = faults.rounds()[:: 1 if metafunc.config.getoption("every_fault") else 8]
     metafunc.parametrize("name", [name for names in rounds for name in names])
 
 

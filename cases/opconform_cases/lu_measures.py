@@ -36,7 +36,12 @@ def lu_residual(input: NDArray, lu: NDArray, p: NDArray, misfit: Any = misfit) -
 
 def large_multipliers(lu: NDArray) -> NDArray:
     """Where a multiplier is above 1, or above sqrt(2) for pivots chosen by |re| + |im|."""
-    most = (2**0.5 if lu.dtype.kind == "c" else 1) * (1 + 8 * precision(lu)[0])
+    eps, tiny, _ = precision(lu)
+    most = np.full(lu.shape[:-1], 1 + 8 * eps)
+    if lu.dtype.kind == "c":
+        # A complex division has intermediate results, which may be flushed beside a tiny pivot.
+        most = 2**0.5 * (most + 4 * tiny / np.fmax(abs(double(lu).diagonal(0, -2, -1)), tiny))
+    most = most[..., None, :]
     return np.asarray(finite(lu) & (abs(np.tril(double(lu), -1)) > most).any(axis=(-2, -1)))
 
 

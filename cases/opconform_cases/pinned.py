@@ -43,7 +43,7 @@ PINNED: dict[str, list[Stack]] = {
     "eye": [Stack({}, {"num_rows": 1, "num_columns": 2**63 - 1, "dtype": "float16"})],
     "matrix_diag": [
         _case("float32", {"diagonal": [1]}, k=2**32 + 1),
-        _case("float32", {"diagonal": [1, 2]}, k=2**31 - 1),
         _case("float32", {"diagonal": [1, 2]}, k=[0, 1]),
+        _case("float32", {"diagonal": [1, 2]}, k=2**31 - 1),
     ],
 }

@@ -47,7 +47,11 @@ def facts(
         sizes = np.concatenate([abs(double(a)).ravel() for a in arrays])
         top = sizes.max(initial=1, where=np.isfinite(sizes))
         terms = summed(lambda a: np.ones(a.shape))
-        bound = summed(lambda a: abs(a) + np.where(abs(a) < 2 * tiny, (a != 0) * tiny / eps, 0))
+
+        def may_flush(part: NDArray) -> NDArray:
+            return np.asarray((part != 0) & (abs(part) < 2 * tiny))
+
+        bound = summed(lambda a: abs(a) + (may_flush(a.real) | may_flush(a.imag)) * tiny / eps)
         allowed = (terms + count) * (eps * bound + tiny * top ** max(count - 2, 0))
         roomy = 4 * terms * top**count < most
         expected = device.answer(reference, mapped(double, plain))

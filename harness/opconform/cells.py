@@ -47,7 +47,7 @@ class Cell:
         self.is_new = distinct.exactly()
         self.trail = Recorder(op)
         self.study = Study([], [])
-        self.cases = self.structures = 0
+        self.cases = self.structures = self.lots = 0
         self.kinds: collections.Counter[str] = collections.Counter()
         self.bindings: collections.Counter[int] = collections.Counter()
         self.ill_formed: collections.Counter[int] = collections.Counter()
@@ -96,6 +96,7 @@ class Cell:
     def take(self, harvest: Harvest) -> list[Counted]:
         """Count the calls of one lot, as far as they are wanted."""
         start, offered, taken = self.cases, 0, []
+        self.lots += 1
         for swept in harvest.swept:
             sources = harvest.sources[: swept.place + 1]
             if swept.again:

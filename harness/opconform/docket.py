@@ -14,8 +14,8 @@ from opconform.settings import Settings
 from opconform_cases.judge import plainer_causes
 from opconform_reports.model import Finding
 
-# For up to this many cases, a defect on special inputs waits to see whether plain ones show it too.
-_PATIENCE = 5_000
+# For this many lots, a defect on special inputs waits to see whether plain ones show it too.
+_PATIENCE = 6
 
 
 class Docket:
@@ -28,7 +28,7 @@ class Docket:
     def review(self, cell: Cell, is_last: bool = False) -> None:
         """Start an inquiry into each group of `cell` that deserves one."""
         cell.fold()
-        is_early = cell.is_open and not is_last and cell.cases < min(cell.op.cases, _PATIENCE)
+        is_early = cell.is_open and not is_last and cell.lots < _PATIENCE
         for signature, group in cell.groups.items():
             if is_early and plainer_causes(signature.cause):
                 continue

@@ -47,7 +47,7 @@ def _tensorflow_pythons(version: Version) -> str:
 
 def _tensorflow_companions(version: Version) -> list[str]:
     # Each of these has a later release that breaks the import: 2.22 fails with NumPy 2.6.
-    bounds = {"2.12": "protobuf<3.21", "2.23": "numpy<2.5"}
+    bounds = {"2.12": "protobuf<3.21", "2.18": "numpy<2", "2.23": "numpy<2.5"}
     return [bound for until, bound in bounds.items() if version < Version(f"{until}.dev0")]
 
 

@@ -9,6 +9,7 @@ import oracles
 from opconform.worker import encode
 from opconform_cases.calls import Call
 from opconform_cases.judge import Judge
+from opconform_cases.lu_measures import large_multipliers
 from opconform_cases.ops import OPS
 from opconform_cases.outcomes import Output, Raised, Returned, normalise
 from opconform_cases.pinned import PINNED
@@ -159,7 +160,7 @@ def test_the_right_answers_of_the_pinned_cases():
     assert answer("eigvalsh", 0) == [3, 8]
     np.testing.assert_allclose(answer("eigvalsh_grad", 0), np.eye(2), atol=1e-15)
     assert answer("matrix_diag", 1) == "band_rank"
-    assert Judge(OPS["matrix_diag"], PINNED["matrix_diag"][0]).absurd
+    assert all(Judge(OPS["matrix_diag"], PINNED["matrix_diag"][i]).absurd for i in (0, 2))
     assert Judge(OPS["eye"], PINNED["eye"][0]).absurd
 
 
@@ -206,3 +207,14 @@ def test_infinities_poles_and_subnormal_arguments(name, arguments, value, verdic
 def test_a_hermitian_gradient_may_be_folded_into_a_triangle(gradient, verdicts):
     arguments = {"tensor": [[2, 1], [1, 2]], "grad": [0, 1]}
     assert judged("eigvalsh_grad", [np.array(gradient)], arguments) == verdicts
+
+
+def test_flushing_a_subnormal_part_or_sum_is_no_defect():
+    product = np.array([[-2.4e-35j]], "complex64")
+    operands = {"a": [[-5.5e-39 - 3e-38j]], "b": [[800]]}
+    assert judged("matmul", [product], operands, dtype="complex64") == {}
+    flushed = judged("lbeta", [np.float32(-np.inf)], {"x": [-1.2e-38, 2e-38]}, dtype="float32")
+    assert set(flushed.values()) == {"undecided"}
+    for pivot, is_large in ((3e-308, False), (1, True)):
+        packed = np.array([[pivot, 0], [1.6, 1]], complex)
+        assert large_multipliers(packed) == is_large

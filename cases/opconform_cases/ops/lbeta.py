@@ -49,6 +49,8 @@ def facts(case: Case, device: Device) -> Case:
     is_open = (abs(x).sum(axis=-1) > precision(case["x"])[2]) | np.isinf(logs).any(axis=-1)
     expected = device.answer(lbeta, {"x": x})
     is_open &= (x <= 0).any(axis=-1) | ~np.isfinite(cast(total[..., 0], case["x"].dtype.name))
+    # A subnormal sum may be flushed.
+    is_open |= (total != 0)[..., 0] & (abs(total[..., 0]) < precision(case["x"])[1])
     return pointwise.bounded(case["x"], expected, sensitivity, np.moveaxis(x, -1, 0), is_open)
 
 

@@ -6,18 +6,22 @@ nox.options.sessions = ["lint", "types", "imports", "tests"]
 nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.reuse_venv = "yes"
 
-# One more than CI has cores, since many tests mostly wait.
-_IN_PARALLEL = ("--numprocesses=3", "--dist=loadgroup")
+_IN_PARALLEL = ("--numprocesses=2", "--dist=loadgroup")
 
 
-def _install(session: nox.Session) -> None:
-    session.install("--editable", ".[dev]", env={"UV_COMPILE_BYTECODE": "1"})
+def _install(session: nox.Session, *, to_run: bool = True) -> None:
+    """Bytecode is written ahead, since the tests start hundreds of processes."""
+    session.install("--editable", ".[dev]", env={"UV_COMPILE_BYTECODE": str(int(to_run))})
+    if to_run:
+        session.run(
+            "python", "-m", "compileall", "-q", "cases", "harness", "reference_impl", "reports"
+        )
 
 
 @nox.session
 def lint(session: nox.Session) -> None:
     """Ruff, on all code."""
-    _install(session)
+    _install(session, to_run=False)
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
 
@@ -25,14 +29,14 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def types(session: nox.Session) -> None:
     """Strict mypy, on the source."""
-    _install(session)
+    _install(session, to_run=False)
     session.run("mypy")
 
 
 @nox.session
 def imports(session: nox.Session) -> None:
     """Which package may import which."""
-    _install(session)
+    _install(session, to_run=False)
     session.run("lint-imports")
 
 
@@ -45,9 +49,9 @@ def tests(session: nox.Session) -> None:
 
 @nox.session
 def power(session: nox.Session) -> None:
-    """Every planted fault against the gate. The tests plant a sixth of them."""
+    """Every planted fault against the gate. The tests plant an eighth of those in a file."""
     _install(session)
-    session.run("pytest", "tests/harness/test_power.py", *_IN_PARALLEL, "--every-fault")
+    session.run("pytest", "tests/harness/test_power.py", *_IN_PARALLEL, "--thorough")
 
 
 @nox.session

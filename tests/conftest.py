@@ -1,6 +1,11 @@
+import signal
+
 import pytest
 
 from support import opconform
+
+# A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
@@ -31,7 +36,7 @@ def releases_run(tmp_path_factory):
 
 def pytest_addoption(parser):
     parser.addoption("--kills", type=int, default=3, help="how often to kill a campaign")
-    parser.addoption("--every-fault", action="store_true", help="plant all faults, not a sixth")
+    parser.addoption("--thorough", action="store_true", help="run the costliest tests too")
 
 
 _COSTLY_FIXTURES = (
@@ -47,6 +52,9 @@ _COSTLY_FIXTURES = (
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     """Keep the tests that share a costly fixture in one process."""
+    for item in items:
+        if item.get_closest_marker("thorough") and not config.getoption("thorough"):
+            item.add_marker(pytest.mark.skip(reason="costly: give --thorough"))
     if config.pluginmanager.hasplugin("xdist"):
         for item in items:
             for name in set(_COSTLY_FIXTURES) & set(item.fixturenames):

@@ -14,12 +14,17 @@ _HEAVIEST = 2_000
 Make = Callable[[Sequence[tuple[Prepared, Sequence[Call]]]], list[Made]]
 
 
+def is_chosen(one: Prepared) -> bool:
+    """Whether to probe a stack. That depends on nothing but its inputs."""
+    return one.about.weight <= _HEAVIEST and int(one.about.name, 16) % _EVERY == 0
+
+
 def probe(made: Sequence[Made], make: Make, harvest: Harvest) -> Harvest:
     """`harvest`, with what comes of probing some of its stacks. `make` makes and judges calls."""
     chosen = [
         first
-        for first in made[::-_EVERY]
-        if first.one.about.weight <= _HEAVIEST
+        for first in reversed(made)
+        if is_chosen(first.one)
         and all(isinstance(outcome, Returned | Raised) for outcome in first.outcomes)
     ]
     apart = [(first, work) for first in chosen if (work := _apart(first))]

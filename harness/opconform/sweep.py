@@ -115,7 +115,10 @@ class _Sweep:
             calls = self.backoff.thinned(one, calls) if self.backoff else calls
             if not calls:
                 continue
-            if one.stack.size == 1 and all(key in memory for key in one.keys(calls)):
+            is_lone = one.stack.size == 1 and not (
+                self.settings.is_campaign and probes.is_chosen(one)
+            )
+            if is_lone and all(key in memory for key in one.keys(calls)):
                 swept.append(one.swept(place, calls, [memory[key] for key in one.keys(calls)]))
             else:
                 places.append(place)

@@ -2,7 +2,7 @@
 
     python commands.py
 
-The usual input is TensorFlow on the six core ops, with 5,000 cases of each. Memory is the sum over
+The usual input is TensorFlow on the six core ops, with 3,000 cases of each. Memory is the sum over
 all of a command's processes, with shared pages counted once.
 """
 
@@ -40,7 +40,7 @@ def main(folder):
     measure("targets", "targets")
     for size, ops, cases, budget in (
         ("small", "--op=cholesky", 500, 3),
-        ("large", CORE, 50_000, 30),
+        ("large", CORE, 30_000, 30),
     ):
         run, gate, fuzz, out = (
             folder / f"{size}-{name}" for name in ("run", "gate", "fuzz", "out")

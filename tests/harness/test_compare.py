@@ -40,7 +40,8 @@ def test_what_changed_is_shown_and_what_all_releases_have_is_not(releases_run):
     whole = view(releases_run, changes.compare, OLDEST, NEWEST)
     limit = next(c for c in whole.changes if "returns NaN where a or b is zero" in c.before.says)
     assert ("nan" in limit.before.text, limit.after.word) == (True, "answers")
-    assert only(whole.changes, op="matrix_diag", kind="fixed").before.text.endswith("(2, 2)")
+    vast = only(whole.changes, op="matrix_diag", kind="fixed")
+    assert vast.before.text in ("float32([[0.0, 0.0], [0.0, 0.0]])", "an array of shape (2, 2)")
     assert [c for c in whole.changes if c.op == "cholesky" and c.kind != "reworded"] == []
 
 

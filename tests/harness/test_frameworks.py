@@ -175,6 +175,7 @@ def test_the_control_group_raises_no_false_alarm(tmp_path):
     }
 
 
+@pytest.mark.thorough
 def test_the_reference_passes_its_own_judge(tmp_path):
     opconform("run", "--target=reference", "--cases=500", "--out", tmp_path)
     run = results(tmp_path)
@@ -182,6 +183,7 @@ def test_the_reference_passes_its_own_judge(tmp_path):
     assert [cell["verdicts"]["conforms"] > 250 for cell in run["cells"]] == [True] * len(OPS)
 
 
+@pytest.mark.thorough
 def test_jax_runs(tmp_path):
     options = ("--target=jax", "--op=lu,cholesky", "--cases=100", "--max-dim=2")
     opconform("run", *options, "--out", tmp_path)

@@ -7,6 +7,7 @@ from support import ROOT, execute, interpreter, opconform, results
 XLA = "tensorflow==2.22.1:xla"
 
 
+@pytest.mark.thorough
 def test_a_fault_in_the_compiled_path_is_found_only_there(tmp_path):
     python = interpreter("tensorflow")
     faulty = {

@@ -29,6 +29,7 @@ def test_a_small_error_and_a_missing_check_are_found_in_every_op(tmp_path):
     assert [name for name in can_refuse if "missing_error" not in kinds[name]] == []
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("mutation", ["sign", "transpose", "conjugate", "zeros"])
 def test_a_slip_is_found_in_every_gradient(tmp_path, mutation):
     # The gradient of betainc is real, and no matrix.

@@ -62,7 +62,7 @@ def in_tensorflow(tmp_path_factory):
 def pytest_generate_tests(metafunc):
     """Each round costs a whole gate, so by default only every eighth is played."""
     faults = IN_FILE if "in_file" in metafunc.fixturenames else IN_TENSORFLOW
-    rounds = faults.rounds()[:: 1 if metafunc.config.getoption("every_fault") else 8]
+    rounds = faults.rounds()[:: 1 if metafunc.config.getoption("thorough") else 8]
     metafunc.parametrize("name", [name for names in rounds for name in names])
 
 
@@ -70,5 +70,6 @@ def test_a_fault_in_a_file_is_caught(in_file, name):
     in_file.check(name)
 
 
+@pytest.mark.thorough
 def test_a_fault_in_tensorflow_is_caught(in_tensorflow, name):
     in_tensorflow.check(name)

@@ -46,6 +46,13 @@ class Change(NamedTuple):
     findings: frozenset[str] = frozenset()
     """The ids of those that its cases have on either side."""
 
+    @property
+    def gist(self) -> str:
+        """What the second target does that the first did not, or else the reverse."""
+        come = [says for says in self.after.says if says not in self.before.says]
+        gone = [f"no longer {says}" for says in self.before.says if says not in self.after.says]
+        return next(iter(gone + come if self.kind == "fixed" else come + gone), "")
+
 
 class Shift(NamedTuple):
     """Points of an op's survey at which the error has changed tenfold."""
@@ -103,6 +110,7 @@ def compare(index: Index, old: Target, new: Target) -> Comparison:
         key=lambda c: (
             [*TITLES].index(c.kind),
             min(severity.get(side.word, len(KINDS)) for side in (c.before, c.after)),
+            -c.cases,
         )
     )
     return Comparison(old, new, total, changes, shifts, unsettled, unshared)

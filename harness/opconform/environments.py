@@ -43,7 +43,13 @@ def cached() -> list[Spec]:
     ]
 
 
-def size(spec: Spec) -> int:
+def noted_size(spec: Spec) -> int:
+    """The bytes of an environment as it was built. Counting them takes a third of a second."""
+    noted = (folder_of(spec) / _FINISHED).read_bytes() if is_built(spec) else b""
+    return int(noted) if noted.isdigit() else _size(spec)
+
+
+def _size(spec: Spec) -> int:
     """The bytes installed in an environment, without the bytecode that importing adds."""
 
     def below(folder: str) -> int:
@@ -64,7 +70,7 @@ def _is_sound(spec: Spec) -> bool:
     """A file that is lost or cut short could make a right framework look wrong."""
     if not is_built(spec) or not (folder_of(spec) / "bin/python").exists():
         return False
-    return (folder_of(spec) / _FINISHED).read_bytes() == str(size(spec)).encode()
+    return (folder_of(spec) / _FINISHED).read_bytes() == str(_size(spec)).encode()
 
 
 def clear(spec: Spec) -> bool:
@@ -106,7 +112,7 @@ def _build(spec: Spec, tether: Tether, announce: Callable[[str], None]) -> None:
     if is_built(spec) and not mark.read_bytes() and (folder / "bin/python").exists():
         # An environment whose size was never noted is taken as it is.
         with contextlib.suppress(OSError):
-            mark.write_text(str(size(spec)))
+            mark.write_text(str(_size(spec)))
         return
     if is_damaged := is_built(spec):
         try:
@@ -135,7 +141,7 @@ def _build(spec: Spec, tether: Tether, announce: Callable[[str], None]) -> None:
     except TargetError:
         shutil.rmtree(folder, ignore_errors=True)
         raise
-    mark.write_text(str(size(spec)))
+    mark.write_text(str(_size(spec)))
 
 
 def _uv(tether: Tether, *arguments: str) -> None:

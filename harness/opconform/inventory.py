@@ -13,7 +13,7 @@ _OTHERS = ("numpy", "jax", "torch", "cupy", "reference:gpu")
 
 def _size(spec: Spec) -> str:
     is_there = spec.version and environments.folder_of(spec).exists()
-    return f"{environments.size(spec) / 1e6:,.0f} MB" if is_there else ""
+    return f"{environments.noted_size(spec) / 1e6:,.0f} MB" if is_there else ""
 
 
 def take(named: Sequence[Spec], announce: Callable[[str], None]) -> tuple[Rows, bool]:

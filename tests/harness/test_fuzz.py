@@ -173,7 +173,7 @@ def test_noise_and_a_batch_that_is_done_another_right_way_are_shown_and_no_findi
 
 
 def test_a_search_by_time_backs_off_from_a_known_crash(tmp_path):
-    source = "inv = lambda a, **k: os.abort() if a.dtype == 'float32' else ref.inv(a, **k)"
+    source = "adjoint = lambda a: os.abort() if a.dtype == 'float32' else ref.adjoint(a)"
     options = ("--budget=3s", *SMALL, "--out", tmp_path / "out")
     opconform("fuzz", "--target", kernel_file(tmp_path, source), *options)
     run = results(tmp_path / "out")

@@ -15,7 +15,7 @@ from opconform_cases.dialects import DIALECTS, Dialect, Form
 from opconform_cases.dtypes import NDArray
 from opconform_cases.outcomes import Kind, Output, Verdict
 from opconform_cases.recipes import Recipe
-from opconform_cases.stack import Case, Stack, gathered
+from opconform_cases.stack import Case, Stack, by_name, gathered
 from opconform_cases.surveys import Survey
 
 R = TypeVar("R", bound=Recipe)
@@ -269,6 +269,11 @@ class Op(Generic[R]):
     def complete(self, stack: Stack, member: int = 0) -> Case:
         """One member, with its defaults filled in."""
         return self.defaults | gathered(stack.case(member))
+
+    def answer(self, stack: Stack, member: int = 0) -> list[NDArray]:
+        """The reference's outputs for one member. Raises its RuleError."""
+        result = by_name(self.reference, self.complete(stack, member))
+        return [np.asarray(a) for a in (result if isinstance(result, tuple) else [result])]
 
     def facts_of(self, stack: Stack, device: Device) -> dict[str, NDArray]:
         """The facts of each member."""

@@ -174,13 +174,18 @@ class Recipe:
         return [dict(zip(names, values, strict=True)) for values in points]
 
     @classmethod
+    def side_fields(cls) -> list[str]:
+        """The names of the fields that `side` made."""
+        return [field.name for field in dataclasses.fields(cls) if "most" in field.metadata]
+
+    @classmethod
     def cover(cls) -> list[dict[str, Any]]:
         """Grid points with each option once, and with each flaw on small and on empty input.
 
         The other fields are drawn, but kept from hiding what the point is there for.
         """
         fields = cls.options(DEFAULT_MAX_DIM)
-        sides = [field.name for field in dataclasses.fields(cls) if "most" in field.metadata]
+        sides = cls.side_fields()
         calm: dict[str, Any] = {"flaw": None, "spoil": None, "scale": 0.0}
         calm |= {"batch": (2,), "dtype": "float64"}
         calm = {name: value for name, value in calm.items() if value in fields.get(name, ())}

@@ -9,7 +9,7 @@ from opconform_cases.judge import Judge
 from opconform_cases.measures import double
 from opconform_cases.op import Refusal
 from opconform_cases.outcomes import Outcome, Raised, Returned, Verdict
-from opconform_cases.stack import Stack, by_name
+from opconform_cases.stack import Stack
 from opconform_reference import RuleError
 
 REPEAT = "repeat"
@@ -86,13 +86,9 @@ def against_batch(
     if any(len(a) <= member for a in whole) or not disagree([a[member] for a in whole], part):
         return []
     try:
-        right = [
-            by_name(batch.op.reference, batch.op.complete(judge.stack, index))
-            for judge, index in ((batch, 0), (alone, member))
-        ]
+        whole, own = batch.op.answer(batch.stack), alone.op.answer(alone.stack, member)
     except RuleError:
         return []
-    whole, own = ([*map(np.asarray, r if isinstance(r, tuple) else [r])] for r in right)
     # If the reference disagrees with itself too, the leading axis is no batch.
     if disagree([a[member] for a in whole], own):
         return []

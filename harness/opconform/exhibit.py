@@ -18,7 +18,6 @@ from opconform_cases.judge import Judge
 from opconform_cases.measures import changed_entries
 from opconform_cases.outcomes import Output, Raised, Returned, without_home, worst
 from opconform_cases.sources import call_text
-from opconform_cases.stack import by_name
 from opconform_reference import RuleError
 from opconform_reports.model import Answer, Example, Grid
 
@@ -65,10 +64,9 @@ def _reference(judge: Judge, where: tuple[int, ...]) -> tuple[Answer, list[NDArr
         shapes = ", ".join(str(shape) for shape, _ in judge.layout.values())
         return Answer("reference", "", "", error=f"The answer, {shapes}, is too large to hold."), []
     try:
-        result = by_name(judge.op.reference, judge.op.complete(judge.stack))
+        arrays = judge.op.answer(judge.stack)
     except RuleError as error:
         return Answer("reference", "", "", error=f"RuleError: {error}", raised=True), []
-    arrays = [np.asarray(a) for a in (result if isinstance(result, tuple) else [result])]
     grids = [_grid(name, a, None, where) for name, a in zip(judge.op.outputs, arrays, strict=False)]
     return Answer("reference", "", "", grids), arrays
 

@@ -53,7 +53,7 @@ def study(
 
 def _plain_stacks(op: Op[Any]) -> Iterator[Stack]:
     """Small, valid inputs with ordinary entries, the plainest first."""
-    sides = [field.name for field in dataclasses.fields(op.recipe) if "most" in field.metadata]
+    sides = op.recipe.side_fields()
     plainest = op.recipe(1).but(dict(zip(sides, itertools.cycle((2, 3, 2)), strict=False)))
 
     def stacks() -> Iterator[Stack]:

@@ -14,7 +14,7 @@ from opconform_cases.dtypes import REAL
 from opconform_cases.judge import Judge
 from opconform_cases.op import Op
 from opconform_cases.outcomes import DEFECTS, Crashed, Hung, Returned, Verdict
-from opconform_cases.stack import Stack, by_name
+from opconform_cases.stack import Stack
 from opconform_reference import RuleError
 from opconform_reports import trail
 from opconform_reports.model import level_of
@@ -129,7 +129,7 @@ def _right(op: Op[Any], stack: Stack) -> str:
         return ""
     try:
         with np.errstate(all="ignore"):
-            result = by_name(op.reference, op.complete(stack))
+            arrays = op.answer(stack)
     except RuleError as error:
         return f"RuleError: {error.broken[0]}"
-    return ", ".join(map(printing.brief, result if isinstance(result, tuple) else [result]))
+    return ", ".join(map(printing.brief, arrays))
